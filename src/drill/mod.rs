@@ -1,0 +1,1 @@
+//! The library: a builder, assertions and drill files.

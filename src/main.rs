@@ -1,0 +1,3 @@
+//! The `stepdrill` command.
+
+fn main() {}

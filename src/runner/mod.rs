@@ -1,0 +1,1 @@
+//! Steps, jobs and runs, played as GitHub plays them.

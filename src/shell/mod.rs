@@ -1,0 +1,1 @@
+//! Hints from parsing a script. Only a run gives a verdict.

@@ -1,0 +1,100 @@
+//! What a script did, as the sandbox saw it. Times are virtual and count from the start of the run.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+
+/// One call of a faked program.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Call {
+    /// The program, as the script named it, and its arguments.
+    pub argv: Vec<String>,
+    /// The line of the workflow or action file on which the command starts.
+    pub line: Option<u32>,
+    /// The repository's script that made the call, if the step did not make it itself.
+    pub script: Option<ScriptLine>,
+    /// When it started.
+    #[serde(rename = "at_s", with = "super::seconds")]
+    pub at: Duration,
+    /// How long it took.
+    #[serde(rename = "took_s", with = "super::seconds")]
+    pub took: Duration,
+    /// Its status. `None` if it was killed or never ended.
+    pub exit_code: Option<i32>,
+    /// The fault of each attempt. Only a tool that retries by itself has several.
+    pub faults: Vec<Fault>,
+    /// Whether it was waiting with no time limit of its own.
+    pub unbounded: bool,
+    /// What it read from standard input, if it read any.
+    pub stdin: Option<String>,
+    /// Its place among the step's log lines, calls and sleeps.
+    pub order: u32,
+}
+
+/// A line of one of the repository's scripts.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ScriptLine {
+    /// The script, relative to the workspace.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+}
+
+/// One call of `sleep`.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sleep {
+    /// The line of the workflow or action file.
+    pub line: Option<u32>,
+    /// When it started.
+    #[serde(rename = "at_s", with = "super::seconds")]
+    pub at: Duration,
+    /// How long it lasted.
+    #[serde(rename = "took_s", with = "super::seconds")]
+    pub took: Duration,
+    /// Its place among the step's log lines, calls and sleeps.
+    pub order: u32,
+}
+
+/// Where bash stopped before the end of the script.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EarlyExit {
+    /// Why it stopped.
+    pub cause: ExitCause,
+    /// The line of the workflow or action file.
+    pub line: Option<u32>,
+    /// The last command, as bash prints it.
+    pub command: String,
+}
+
+/// Why bash stopped before the end of the script.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExitCause {
+    /// A command failed under `-e`.
+    Errexit,
+    /// The script said `exit`.
+    Exit,
+    /// An error of the shell's own, such as an unset variable under `-u`.
+    ShellError,
+}
+
+/// What a step asked of its surroundings, for explaining a result and for choosing the next drill.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// Paths that it looked for and that were not there, relative to the workspace where they are in it.
+    pub missing: Vec<String>,
+    /// Missing paths that were created for it, with a trailing slash on folders.
+    pub assumed: Vec<String>,
+    /// System paths that it changed. Only a private copy was changed.
+    pub system_writes: Vec<String>,
+    /// Programs that run for real by default, but that this machine lacks, so that they were faked.
+    pub absent_tools: Vec<String>,
+    /// The repository's scripts that ran for real, relative to the workspace.
+    pub scripts: Vec<String>,
+}

@@ -1,0 +1,1 @@
+//! Workflow and action files, read into a model that keeps its lines.

@@ -1,0 +1,20 @@
+//! Tests that use stepdrill as its users do, with a module for each behaviour.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    reason = "a helper that fails should fail its test"
+)]
+
+mod cli;
+mod common;
+mod curl_parity;
+mod expressions;
+mod fakes;
+mod jobs;
+mod library;
+mod runs;
+mod sandbox;
+mod steps;
+mod virtual_time;
+mod workflows;
