@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Call, EarlyExit, Footprint, Limit, Sandbox, Sleep};
 
 /// How a step, a job or a run ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Conclusion {
     /// It succeeded.
@@ -18,13 +18,39 @@ pub enum Conclusion {
     /// It was cancelled, or its job timed out.
     Cancelled,
     /// It did not run.
+    #[default]
     Skipped,
     /// A limit of stepdrill's ended the drill, so nothing is known.
     Inconclusive,
 }
 
+impl Conclusion {
+    /// The word that GitHub uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Failure => "failure",
+            Self::Cancelled => "cancelled",
+            Self::Skipped => "skipped",
+            Self::Inconclusive => "inconclusive",
+        }
+    }
+}
+
+/// A value that nobody gave, so that stepdrill chose one.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Assumed {
+    /// Its place, as `set` takes it, such as `vars.API_URL`.
+    pub path: String,
+    /// The value, as text.
+    pub value: String,
+    /// Whether it was made up. Otherwise the file has it, as with an input's default.
+    pub invented: bool,
+}
+
 /// A drilled run.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
     /// The workflow or action file, relative to the repository.
@@ -38,9 +64,11 @@ pub struct Trace {
     pub jobs: Vec<JobTrace>,
     /// Values that nobody gave, and behaviour of GitHub's that is not known for sure.
     pub assumptions: Vec<String>,
+    /// The values among the assumptions, as data.
+    pub assumed: Vec<Assumed>,
     /// Problems in the file that do not stop it from running.
     pub warnings: Vec<String>,
-    /// The `fail` rules that matched no call.
+    /// The `fail` rules that matched no call, and the replacements that matched no step or job.
     pub unmatched: Vec<String>,
     /// Why the run is inconclusive.
     pub inconclusive: Option<String>,
@@ -49,15 +77,32 @@ pub struct Trace {
 }
 
 /// One job of a drilled run.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct JobTrace {
-    /// The job's key. `None` for a composite action.
+    /// The job's key: `CALLER/JOB` in a called workflow, and `None` for a composite action.
     pub id: Option<String>,
     /// The name that GitHub shows, with the matrix values.
     pub name: String,
+    /// The file that holds it, relative to the repository.
+    pub file: String,
+    /// The line on which it starts.
+    pub line: u32,
     /// How it ended.
     pub result: Conclusion,
+    /// Whether `continue-on-error` hides its failure from the run and from the jobs that need it.
+    pub tolerated: bool,
+    /// Why it did not run.
+    pub skipped_because: Option<String>,
+    /// What GitHub itself said about it.
+    pub messages: Vec<String>,
+    /// Its matrix values. Null without a matrix.
+    pub matrix: serde_json::Value,
+    /// The labels of its `runs-on`.
+    pub runs_on: Vec<String>,
+    /// Its `timeout-minutes` or the runner's limit, whichever is less. `None` if it never started.
+    #[serde(rename = "timeout_s", serialize_with = "optional_seconds")]
+    pub timeout: Option<Duration>,
     /// When it started.
     #[serde(rename = "at_s", with = "super::seconds")]
     pub at: Duration,
@@ -73,7 +118,7 @@ pub struct JobTrace {
 }
 
 /// One step of a drilled job.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct StepTrace {
     /// Its place in the job, counted from 1.
@@ -90,6 +135,17 @@ pub struct StepTrace {
     pub outcome: Conclusion,
     /// How it ended, after `continue-on-error`.
     pub conclusion: Conclusion,
+    /// Why it did not run.
+    pub skipped_because: Option<String>,
+    /// The action that it uses, as written.
+    pub uses: Option<String>,
+    /// Whether a given ending stood in for it, so that nothing of it ran.
+    pub mocked: bool,
+    /// Its own `timeout-minutes`.
+    #[serde(rename = "timeout_s", serialize_with = "optional_seconds")]
+    pub timeout: Option<Duration>,
+    /// Whether its own timeout, or that of the step that uses its action, ended it.
+    pub timed_out: bool,
     /// The shell's status. `None` if no script ran to an exit.
     pub exit_code: Option<i32>,
     /// When it started.
@@ -112,6 +168,12 @@ pub struct StepTrace {
     pub outputs: BTreeMap<String, String>,
     /// What it wrote to `GITHUB_ENV`.
     pub env: BTreeMap<String, String>,
+    /// The inputs that it gave its action, with secrets masked.
+    #[serde(skip)]
+    pub with: BTreeMap<String, String>,
+    /// What it wrote to `GITHUB_STEP_SUMMARY`.
+    #[serde(skip)]
+    pub summary: String,
     /// The script after substitution, with secrets masked.
     #[serde(skip)]
     pub script: Option<String>,
@@ -141,4 +203,14 @@ pub struct LogLine {
     /// Its place among the step's log lines, calls and sleeps.
     #[serde(skip)]
     pub order: u32,
+}
+
+fn optional_seconds<S: serde::Serializer>(
+    duration: &Option<Duration>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    match duration {
+        Some(duration) => super::seconds::serialize(duration, out),
+        None => out.serialize_none(),
+    }
 }

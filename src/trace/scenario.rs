@@ -1,10 +1,13 @@
 //! What to drill, with which values and which faults.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use super::{Fault, Limits, Rule, Sandbox};
+use super::{Fault, Limits, Rule, Sandbox, format_duration, parse_duration};
+use crate::{Error, Result};
 
 /// Everything that decides a drill's result, apart from the repository's files.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -25,10 +28,19 @@ pub struct Scenario {
     pub real: BTreeSet<String>,
     /// Files to put in the workspace, with their text. A path that ends in `/` is a folder.
     pub file: BTreeMap<String, String>,
-    /// Variables of the runner's own environment.
+    /// Variables of the runner's own environment. They also win over the workflow's `env:`.
     pub env: BTreeMap<String, String>,
     /// Context values by path, such as `inputs.env`, applied in order.
+    ///
+    /// `steps.ID.outputs.NAME` and `needs.JOB.outputs.NAME` give a step or a job an output.
+    /// `steps.ID.outcome` and `needs.JOB.result` make it end that way without running.
     pub set: Vec<(String, String)>,
+    /// Steps to replace, each by id, name or number, optionally after `JOB/`. The last match wins.
+    pub replace_step: Vec<(String, StandIn)>,
+    /// Jobs to replace, by id. The last match wins.
+    pub replace_job: Vec<(String, StandIn)>,
+    /// Which set of invented values to use: 0, or 1 for a second opinion.
+    pub variant: u8,
     /// The trigger. The default is one that the workflow listens for.
     pub event: Option<String>,
     /// The event's payload.
@@ -41,4 +53,89 @@ pub struct Scenario {
     pub sandbox: Option<Sandbox>,
     /// When to give up.
     pub limits: Limits,
+}
+
+/// What happens in place of a step or a job.
+///
+/// As text it is `success`, `failure`, `success:5m`, `failure:5m`, `hang`, `cancelled`, `skipped`
+/// or `run:SCRIPT`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
+pub enum StandIn {
+    /// It succeeds after this long.
+    Success(Duration),
+    /// It fails after this long.
+    Failure(Duration),
+    /// It waits until a timeout or a cancellation ends it.
+    Hang,
+    /// It ends as cancelled at once, although the run is not cancelled.
+    Cancelled,
+    /// It is skipped, whatever its `if:`.
+    Skipped,
+    /// This script runs under `bash -e`. What it writes to `GITHUB_OUTPUT` becomes the outputs.
+    Script(String),
+}
+
+impl FromStr for StandIn {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split_once(':').ok_or(text.trim()) {
+            Ok(("run", script)) => Ok(Self::Script(script.into())),
+            Ok(("success", after)) => parse_duration(after).map(Self::Success),
+            Ok(("failure", after)) => parse_duration(after).map(Self::Failure),
+            Err("success") => Ok(Self::Success(Duration::ZERO)),
+            Err("failure") => Ok(Self::Failure(Duration::ZERO)),
+            Err("hang") => Ok(Self::Hang),
+            Err("cancelled") => Ok(Self::Cancelled),
+            Err("skipped") => Ok(Self::Skipped),
+            _ => Err(Error::Usage(format!(
+                "`{text}` is not an ending; use success, failure, success:DURATION, \
+                 failure:DURATION, hang, cancelled, skipped or run:SCRIPT"
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for StandIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Success(Duration::ZERO) => f.write_str("success"),
+            Self::Failure(Duration::ZERO) => f.write_str("failure"),
+            Self::Success(after) => write!(f, "success:{}", format_duration(*after)),
+            Self::Failure(after) => write!(f, "failure:{}", format_duration(*after)),
+            Self::Hang => f.write_str("hang"),
+            Self::Cancelled => f.write_str("cancelled"),
+            Self::Skipped => f.write_str("skipped"),
+            Self::Script(script) => write!(f, "run:{script}"),
+        }
+    }
+}
+
+impl From<StandIn> for String {
+    fn from(stand_in: StandIn) -> Self {
+        stand_in.to_string()
+    }
+}
+
+impl TryFrom<String> for StandIn {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_stand_in_survives_a_round_trip() {
+        for text in ["success", "failure:5m", "hang", "cancelled", "skipped", "run:echo a:b"] {
+            assert_eq!(text.parse::<StandIn>().unwrap().to_string(), text);
+        }
+        assert!("fail".parse::<StandIn>().is_err() && "hang:5m".parse::<StandIn>().is_err());
+    }
 }
