@@ -18,6 +18,10 @@ pub trait Surroundings {
     fn read(&mut self, path: &str) -> Option<Vec<u8>>;
     /// Whether anything is at `path`.
     fn exists(&mut self, path: &str) -> bool;
+    /// Whether `path` is a folder with something in it. The default sees only an earlier clone.
+    fn has_entries(&mut self, path: &str) -> bool {
+        self.exists(&format!("{path}/.git"))
+    }
     /// Whether a file could be created or replaced at `path`.
     fn can_write(&mut self, path: &str) -> bool;
     /// Whether the working directory is inside a checkout.
