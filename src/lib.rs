@@ -8,6 +8,7 @@ mod report;
 mod runner;
 mod sandbox;
 mod shell;
+mod suggest;
 mod trace;
 mod workflow;
 

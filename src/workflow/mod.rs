@@ -1,1 +1,27 @@
 //! Workflow and action files, read into a model that keeps its lines.
+
+mod action;
+mod between;
+mod document;
+mod job;
+mod node;
+mod read;
+mod repository;
+mod select;
+mod step;
+mod text;
+mod trigger;
+mod uses;
+pub mod yaml;
+
+pub use action::{Action, Runs};
+pub use document::{Document, Permissions, Source, Warning, Workflow, load, parse};
+pub use job::{Call, Concurrency, Defaults, Job, JobKind, Queue, Secrets, StepsJob};
+pub use node::{Node, NodeKind};
+pub use repository::Repository;
+pub use select::Selected;
+pub use step::{Run, Step, StepKind};
+pub use text::{If, Text};
+pub use trigger::{Event, Input, InputKind, Output, Schedule, Secret};
+pub use uses::{Target, Uses};
+pub use yaml::Place;
