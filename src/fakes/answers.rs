@@ -1,8 +1,9 @@
 //! What a successful call of the generic fake prints and leaves behind.
 
-use super::actions::{fail, print_line, write_file};
-use super::args::{Args, base_name, split_program};
-use super::{Action, Surroundings, catalogue, host};
+use super::actions::{Sink, fail, print_line, write_file};
+use super::args::{Args, base_name, listed, split_program};
+use super::catalogue::Entry;
+use super::{Action, PLACEHOLDER, Surroundings, catalogue, host};
 
 /// Nothing, unless silence would be false to life.
 pub fn succeed(argv: &[String], around: &mut dyn Surroundings) -> Vec<Action> {
@@ -10,12 +11,24 @@ pub fn succeed(argv: &[String], around: &mut dyn Surroundings) -> Vec<Action> {
     if let Some(actions) = creations(name, words, around) {
         return actions;
     }
+    if let Some(path) = output_file(argv).filter(|path| around.can_write(path)) {
+        return vec![write_file(path, PLACEHOLDER)];
+    }
     let text = host::describe(name, words)
         .or_else(|| catalogue::answer(argv).map(|text| fill_in(text, around)))
         .or_else(|| {
             matches!(words, [only] if only == "--version").then(|| format!("{name} 1.0.0"))
         });
     text.map(print_line).into_iter().collect()
+}
+
+/// The file that an option such as `-o` asks for.
+fn output_file(argv: &[String]) -> Option<&str> {
+    let options = Entry::of(argv)?.setting("output")?;
+    let is_option =
+        |word: &str| word.starts_with('-') && listed(options, word.trim_start_matches('-'));
+    let path = argv.iter().skip_while(|word| !is_option(word)).nth(1)?;
+    Sink::at(path).file().filter(|path| !path.ends_with(['/', '.']))
 }
 
 /// Folders that the rest of a script will expect.

@@ -144,8 +144,8 @@ mod tests {
                 let known = match word.split_once('=') {
                     Some(("status", status)) => status.parse::<u8>().is_ok(),
                     Some(("default-limit", limit)) => crate::trace::parse_duration(limit).is_ok(),
-                    Some((name, _)) => listed("values limit unit prefix", name),
-                    None => listed("net answer sure notifies", word),
+                    Some((name, _)) => listed("values limit unit prefix output", name),
+                    None => listed("net answer sure notifies stdin", word),
                 };
                 assert!(known, "{word} in {row}");
             }

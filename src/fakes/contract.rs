@@ -26,6 +26,10 @@ pub trait Surroundings {
     fn can_write(&mut self, path: &str) -> bool;
     /// Whether the working directory is inside a checkout.
     fn in_repository(&mut self) -> bool;
+    /// The virtual wall clock, in seconds since 1970. The default is the start of the run.
+    fn unix_time(&mut self) -> i64 {
+        1_768_478_400
+    }
 }
 
 /// One thing that a fake does. A call is a list of these, and exits 0 unless one of them ends it.

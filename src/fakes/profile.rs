@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::args::{Args, listed, split_program};
 use super::catalogue::{Entry, treatment};
-use super::{Treatment, pass_through};
+use super::web::{Reader, Request, names_stdin};
+use super::{Treatment, curl, gh, pass_through, wget};
 use crate::trace::{Fault, parse_duration};
 
 /// What a call does when it succeeds.
@@ -107,11 +108,36 @@ pub fn profile(argv: &[String]) -> Profile {
             ..listed_profile
         };
     }
-    listed_profile
+    match describe(argv, &mut |_| Some(Vec::new())) {
+        Some((request, time_limit)) => Profile {
+            effect: request.effect(),
+            notifies: request.notifies(),
+            time_limit,
+            ..listed_profile
+        },
+        None => listed_profile,
+    }
+}
+
+/// What a recorded call of curl, wget or `gh api` sent. Files that it named count as empty.
+pub fn request(argv: &[String], stdin: Option<&str>) -> Option<Request> {
+    let read: Reader =
+        &mut |path| Some(stdin.filter(|_| names_stdin(path)).unwrap_or_default().into());
+    describe(innermost(argv), read).map(|(request, _)| request)
+}
+
+/// The request and time limit of a tool that speaks HTTP.
+pub(super) fn describe(argv: &[String], read: Reader) -> Option<(Request, Option<Duration>)> {
+    match split_program(argv) {
+        ("curl", words) => curl::describe(words, read),
+        ("wget", words) => wget::describe(words, read),
+        ("gh", words) => Some((gh::describe(words, read)?, None)),
+        _ => None,
+    }
 }
 
 /// The command that does the work, where `argv` only starts it.
-pub(super) fn innermost(mut argv: &[String]) -> &[String] {
+fn innermost(mut argv: &[String]) -> &[String] {
     while let Some(inner) = started_by(argv).and_then(|at| argv.get(at..)) {
         argv = inner;
     }

@@ -29,14 +29,16 @@ pub fn sleep_time(argv: &[String]) -> Result<Option<Duration>, Vec<Action>> {
         *total.get_or_insert(0.0) += seconds;
     }
     let total = total.ok_or_else(|| usage("missing operand".into()))?;
-    Ok(Duration::try_from_secs_f64(total).ok().filter(|total| *total < LONGEST_WAIT))
+    Ok(bounded(total))
 }
 
-/// A longer wait is as good as endless, and sums of such waits could overflow a clock.
-pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(100 * 365 * 86_400);
+/// `None` for more than a century, which is as good as endless and could overflow a clock.
+pub fn bounded(seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds).ok().filter(|time| time.as_secs() < 100 * 365 * 86_400)
+}
 
 /// Seconds, from a number with an optional `s`, `m`, `h` or `d`.
-pub(super) fn interval(word: &str) -> Option<f64> {
+pub fn interval(word: &str) -> Option<f64> {
     let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0), ('d', 86_400.0)];
     let with_unit =
         units.iter().find_map(|(suffix, unit)| Some((word.strip_suffix(*suffix)?, *unit)));
