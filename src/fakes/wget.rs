@@ -184,7 +184,7 @@ impl Call<'_> {
                 (4, self.args.has("retry-on-host-error"), message)
             }
             (_, Fault::Exit(5)) => (5, false, "Unable to establish SSL connection.".into()),
-            (_, Fault::Exit(status @ (..4 | 7..))) => {
+            (_, Fault::Exit(status)) if status != 4 => {
                 (status, false, format!("wget: failed with status {status}"))
             }
             _ => (4, self.args.has("retry-connrefused"), "failed: Connection refused.".into()),
@@ -211,7 +211,7 @@ impl Call<'_> {
             self.actions.extend(sink.write(response.body, into_one_file));
         }
         match status {
-            ..400 => Ok(()),
+            ..=399 => Ok(()),
             401 => {
                 self.log("Username/Password Authentication Failed.");
                 Err(Setback { status: 6, retried: false })

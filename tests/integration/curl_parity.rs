@@ -134,7 +134,7 @@ fn the_fake_wget_behaves_as_the_real_one() {
     compare("wget", WGET);
 }
 
-fn compare(tool: &str, cases: &[(&str, &str)]) {
+fn compare(tool: &str, cases: &[(&'static str, &str)]) {
     let milliseconds = Regex::new(r"\d+ (ms|milliseconds)").unwrap();
     let plain = |text: &str| {
         let text = text
