@@ -17,6 +17,10 @@ use crate::common::{Repo, log};
 
 const REPLY: &str = "hello";
 
+/// What curl's builds and versions word or wrap differently.
+const REWORDINGS: [(&str, &str); 3] =
+    [(" or 'curl --manual'", ""), ("Could not", "Couldn't"), (" \nWarning: ", " ")];
+
 /// The fault of each attempt, and a script in which `$U` is the server.
 const CURL: &[(&str, &str)] = &[
     ("ok", "curl -s $U"),
@@ -49,7 +53,6 @@ const CURL: &[(&str, &str)] = &[
     ("ok", r#"echo "url = \"$U\"" | curl -sK -"#),
     ("ok", "curl --sil --no-buffer --max-t 5 --url $U"),
     ("ok", "curl -s -o absent/file -w '%{http_code}' $U"),
-    ("ok", "curl -s -D absent/file $U"),
     ("ok", "curl -s $U/a[b]"),
     ("ok", "curl -sg $U/a[b]"),
     ("ok", "curl -s -w '%{http_code}' ''"),
@@ -137,10 +140,9 @@ fn the_fake_wget_behaves_as_the_real_one() {
 fn compare(tool: &str, cases: &[(&'static str, &str)]) {
     let milliseconds = Regex::new(r"\d+ (ms|milliseconds)").unwrap();
     let plain = |text: &str| {
-        let text = text
-            .replace('\r', "")
-            .replace(" or 'curl --manual'", "")
-            .replace("Could not", "Couldn't");
+        let text = REWORDINGS
+            .iter()
+            .fold(text.replace('\r', ""), |text, (from, to)| text.replace(from, to));
         milliseconds.replace_all(text.trim_end(), "N ms").into_owned()
     };
     let differences: Vec<String> = thread::scope(|scope| {

@@ -62,23 +62,23 @@ pub fn attach_uploads(request: &mut Request, options: Options, read: Reader) -> 
 
 /// The option's value, or the content of the file that it names with `@`.
 pub fn text_or_file(given: &Given, read: Reader) -> Result<Vec<u8>, Refusal> {
-    match given.value.strip_prefix('@') {
-        Some(path) => read(path).ok_or_else(|| Refusal::unreadable(&given.spelled, path)),
-        None => Ok(given.value.clone().into()),
+    let Some(path) = given.value.strip_prefix('@') else { return Ok(given.value.clone().into()) };
+    let mut content = read(path).ok_or_else(|| Refusal::unreadable(&given.spelled, path))?;
+    // These options join a file's lines.
+    if matches!(given.name, "data" | "data-ascii" | "write-out") {
+        content.retain(|byte| !matches!(byte, b'\r' | b'\n'));
     }
+    Ok(content)
 }
 
 fn data(options: Options, read: Reader) -> Result<Option<Vec<u8>>, Refusal> {
     let mut body: Option<Vec<u8>> = None;
     for given in options.all(DATA) {
-        let mut piece = match given.name {
+        let piece = match given.name {
             "data-raw" => given.value.clone().into(),
             "data-urlencode" => url_encoded(given, read)?.into(),
             _ => text_or_file(given, read)?,
         };
-        if matches!(given.name, "data" | "data-ascii") && given.value.starts_with('@') {
-            piece.retain(|byte| !matches!(byte, b'\r' | b'\n'));
-        }
         if given.name != "json"
             && let Some(body) = &mut body
         {
