@@ -1,0 +1,86 @@
+//! The little of glibc that the shim uses. The layouts are the same on x86-64 and AArch64.
+
+use core::ffi::{CStr, c_char, c_int, c_long, c_void};
+
+/// A list of C strings that ends in null.
+pub type Strings = *const *const c_char;
+
+pub const SYS_IOCTL: c_long = if cfg!(target_arch = "x86_64") { 16 } else { 29 };
+pub const SYS_EXECVE: c_long = if cfg!(target_arch = "x86_64") { 59 } else { 221 };
+pub const ENOENT: c_int = 2;
+pub const EINTR: c_int = 4;
+pub const E2BIG: c_int = 7;
+pub const ENOEXEC: c_int = 8;
+pub const EACCES: c_int = 13;
+pub const ENOTDIR: c_int = 20;
+pub const SIGALRM: c_int = 14;
+pub const SIGCHLD: c_int = 17;
+pub const SA_RESTART: c_int = 0x1000_0000;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SigAction {
+    pub handler: usize,
+    pub mask: [u64; 16],
+    pub flags: c_int,
+    pub restorer: usize,
+}
+
+/// A `timespec` or a `timeval`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Time {
+    pub seconds: i64,
+    pub fraction: i64,
+}
+
+#[link(name = "c")]
+unsafe extern "C" {
+    pub static environ: Strings;
+    pub fn syscall(number: c_long, ...) -> c_long;
+    pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn __sigaction(signal: c_int, action: Option<&SigAction>, old: *mut SigAction) -> c_int;
+    pub safe fn abort() -> !;
+    pub safe fn getpid() -> c_int;
+    pub safe fn getuid() -> u32;
+    safe fn __errno_location() -> *mut c_int;
+}
+
+// Before glibc 2.34, `dlsym` has a library of its own.
+#[link(name = "dl")]
+unsafe extern "C" {}
+
+pub fn errno() -> c_int {
+    // SAFETY: glibc gives each thread a valid location.
+    unsafe { *__errno_location() }
+}
+
+/// Sets `errno` and gives -1.
+pub fn fail(error: c_int) -> c_int {
+    // SAFETY: glibc gives each thread a valid location.
+    unsafe { *__errno_location() = error };
+    -1
+}
+
+/// # Safety
+/// `list` must be null, or a list of C strings that ends in null and outlives `'a`.
+pub unsafe fn strings<'a>(list: Strings) -> impl Iterator<Item = &'a CStr> + Clone {
+    // SAFETY: reading stops at the null that the caller vouches for.
+    (0..).map_while(move |index| unsafe {
+        (!list.is_null() && !(*list.add(index)).is_null()).then(|| CStr::from_ptr(*list.add(index)))
+    })
+}
+
+/// The function that ours hides. Unsafe, because the signature must be the true one.
+macro_rules! next {
+    ($name:ident: fn($($parameter:ty),*) -> $result:ty) => {{
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        const RTLD_NEXT: *mut core::ffi::c_void = usize::MAX as _;
+        static ADDRESS: AtomicUsize = AtomicUsize::new(0);
+        if ADDRESS.load(Relaxed) == 0 {
+            ADDRESS.store($crate::c::dlsym(RTLD_NEXT, concat!(stringify!($name), "\0").as_ptr().cast()) as usize, Relaxed);
+        }
+        core::mem::transmute::<usize, unsafe extern "C" fn($($parameter),*) -> $result>(ADDRESS.load(Relaxed))
+    }};
+}
+pub(crate) use next;

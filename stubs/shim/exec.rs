@@ -1,0 +1,154 @@
+//! Starting a program: the worker says whether it is real, faked or missing.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr::null;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::c::{self, Strings};
+use crate::wire::{self, Ticket};
+use crate::{IMAGE, PRELOAD, PRELOAD_PREFIX, ask, bash, random};
+
+/// The most entries in a list that the shim has to copy.
+const MAX_ENTRIES: usize = 4096;
+
+/// Starts the program at a path, with arguments and an environment. Gives zero or an errno.
+type Start<'a> = &'a dyn Fn(*const c_char, Strings, Strings) -> c_int;
+
+/// Calls `with` on a copy of `entries` that ends in null.
+fn with_list(entries: &mut dyn Iterator<Item = *const c_char>, with: &dyn Fn(Strings) -> c_int) -> c_int {
+    let mut list = [MaybeUninit::uninit(); MAX_ENTRIES];
+    for slot in &mut list {
+        if slot.write(entries.next().unwrap_or(null())).is_null() {
+            return with(list.as_ptr().cast());
+        }
+    }
+    c::E2BIG
+}
+
+/// # Safety
+/// The arguments must be what `execve` expects.
+unsafe fn start_path(path: *const c_char, argv: Strings, env: Strings, start: Start) -> c_int {
+    let mut answer = MaybeUninit::<wire::ExecAnswer>::uninit();
+    let (source, line) = bash::position();
+    let request = wire::Exec {
+        path: path as u64,
+        argv: argv as u64,
+        source: source as u64,
+        line,
+        image: IMAGE.load(Relaxed).into(),
+        answer: answer.as_mut_ptr() as u64,
+    };
+    let verdict = ask(wire::EXEC, [&raw const request as u64, 0, 0]);
+    if verdict < 0 {
+        return c::errno();
+    }
+    // SAFETY: the worker has filled in the numbers: with a path for START, and as indexes within argv for UNWRAP.
+    unsafe {
+        let [first, second] = (*answer.as_ptr()).numbers;
+        if verdict == wire::UNWRAP {
+            let assignments = c::strings(argv).take(second as usize).skip(first as usize);
+            let name = |entry: &'static CStr| entry.to_bytes().split(|&byte| byte == b'=').next();
+            let kept = c::strings(env).filter(|entry| !assignments.clone().any(|new| name(new) == name(entry)));
+            let command = argv.add(second as usize);
+            let mut entries = assignments.clone().chain(kept).map(CStr::as_ptr);
+            return with_list(&mut entries, &|env| start_name(*command, command, env, start));
+        }
+        let ticket = Ticket { image: first, flags: second, seed: random::seed_for_child() }.entry();
+        let ours = |entry: &CStr| [wire::TICKET_PREFIX, PRELOAD_PREFIX].iter().any(|p| entry.to_bytes().starts_with(p));
+        let mut entries = [ticket.as_ptr().cast(), PRELOAD.load(Relaxed).cast_const()]
+            .into_iter()
+            .chain(c::strings(env).filter(|entry| !ours(entry)).map(CStr::as_ptr));
+        with_list(&mut entries, &|env| start((&raw const (*answer.as_ptr()).path).cast(), argv, env))
+    }
+}
+
+/// Searches `PATH` as `execvp` does.
+///
+/// # Safety
+/// The arguments must be what `execvpe` expects.
+unsafe fn start_name(name: *const c_char, argv: Strings, env: Strings, start: Start) -> c_int {
+    // SAFETY: the pointers are the caller's, and `candidate` always ends in a NUL.
+    unsafe {
+        let attempt = |path: *const c_char| match start_path(path, argv, env, start) {
+            c::ENOEXEC => {
+                let shell = c"/bin/sh".as_ptr();
+                let mut words = [shell, path].into_iter().chain(c::strings(argv).skip(1).map(CStr::as_ptr));
+                with_list(&mut words, &|argv| start_path(shell, argv, env, start))
+            }
+            outcome => outcome,
+        };
+        let file = CStr::from_ptr(name).to_bytes();
+        if file.contains(&b'/') {
+            return attempt(name);
+        }
+        let search = c::strings(env).find_map(|entry| entry.to_bytes().strip_prefix(b"PATH="));
+        let mut outcome = c::ENOENT;
+        for folder in search.unwrap_or(b"/usr/bin").split(|&byte| byte == b':') {
+            let folder: &[u8] = if folder.is_empty() { b"." } else { folder };
+            let mut candidate = [0; wire::PATH_MAX];
+            let bytes = folder.iter().chain(b"/").chain(file);
+            candidate.iter_mut().take(wire::PATH_MAX - 1).zip(bytes).for_each(|(slot, byte)| *slot = *byte);
+            match attempt(candidate.as_ptr().cast()) {
+                c::ENOENT | c::ENOTDIR => {}
+                c::EACCES => outcome = c::EACCES,
+                other => return other,
+            }
+        }
+        outcome
+    }
+}
+
+fn replace_process(path: *const c_char, argv: Strings, env: Strings) -> c_int {
+    // SAFETY: the kernel checks the pointers.
+    unsafe { c::syscall(c::SYS_EXECVE, path, argv, env) };
+    c::errno()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execve(path: *const c_char, argv: Strings, env: Strings) -> c_int {
+    // SAFETY: the same contract.
+    c::fail(unsafe { start_path(path, argv, env, &replace_process) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execv(path: *const c_char, argv: Strings) -> c_int {
+    // SAFETY: the same contract.
+    unsafe { execve(path, argv, c::environ) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execvpe(name: *const c_char, argv: Strings, env: Strings) -> c_int {
+    // SAFETY: the same contract.
+    c::fail(unsafe { start_name(name, argv, env, &replace_process) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execvp(name: *const c_char, argv: Strings) -> c_int {
+    // SAFETY: the same contract.
+    unsafe { execvpe(name, argv, c::environ) }
+}
+
+type Opaque = *const c_void;
+
+macro_rules! spawn {
+    ($name:ident, $find:ident) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            pid: Opaque,
+            program: *const c_char,
+            actions: Opaque,
+            attributes: Opaque,
+            argv: Strings,
+            env: Strings,
+        ) -> c_int {
+            // SAFETY: the same contract, with only the program and the environment replaced.
+            unsafe {
+                let spawn = c::next!(posix_spawn: fn(Opaque, *const c_char, Opaque, Opaque, Strings, Strings) -> c_int);
+                $find(program, argv, env, &|path, argv, env| spawn(pid, path, actions, attributes, argv, env))
+            }
+        }
+    };
+}
+spawn!(posix_spawn, start_path);
+spawn!(posix_spawnp, start_name);
