@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     println!("cargo::rustc-cfg=drills");
-    let freestanding = ["-Crelocation-model=static", "-Clink-arg=-static", "-Clink-arg=-nostartfiles"];
+    let freestanding =
+        ["-Crelocation-model=static", "-Clink-arg=-static", "-Clink-arg=-nostartfiles"];
     compile(&target, "stubs/relay.rs", "relay", &freestanding)?;
     // Every program that a script starts loads the shim, so it gets as few mappings as possible.
     let compact = ["--crate-type=cdylib", "-Clink-arg=-nostartfiles", "-Crelro-level=off"];
@@ -24,7 +25,15 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn compile(target: &str, source: &str, output: &str, flags: &[&str]) -> Result<(), Box<dyn Error>> {
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(["--edition=2024", "-Copt-level=s", "-Cpanic=abort", "-Clto", "-Cstrip=symbols", "--target", target]);
+    rustc.args([
+        "--edition=2024",
+        "-Copt-level=s",
+        "-Cpanic=abort",
+        "-Clto",
+        "-Cstrip=symbols",
+        "--target",
+        target,
+    ]);
     rustc.args(flags).arg(source).arg("-o").arg(Path::new(&env::var("OUT_DIR")?).join(output));
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));

@@ -88,13 +88,21 @@ unsafe extern "C" fn main(stack: *const u64) -> ! {
         let argv = stack.add(1);
         let env = argv.add(*stack as usize + 1);
         // The shim and the worker put the ticket first, so that it is known to be this long.
-        let Some(ticket) = Ticket::parse(slice::from_raw_parts(*env as *const u8, wire::TICKET_ENTRY_LEN)) else {
+        let Some(ticket) =
+            Ticket::parse(slice::from_raw_parts(*env as *const u8, wire::TICKET_ENTRY_LEN))
+        else {
             exit(BROKEN)
         };
         let data = (&raw mut (*mailbox).data) as u64;
         loop {
-            let action =
-                syscall(number::IOCTL, u64::MAX, wire::MAGIC.into(), wire::NEXT, ticket.image.into(), mailbox as u64);
+            let action = syscall(
+                number::IOCTL,
+                u64::MAX,
+                wire::MAGIC.into(),
+                wire::NEXT,
+                ticket.image.into(),
+                mailbox as u64,
+            );
             let len = (*mailbox).len;
             (*mailbox).len = match action {
                 wire::DO_STDOUT => write_all(1, data, len),
@@ -115,7 +123,9 @@ unsafe fn write_all(descriptor: u64, data: u64, len: i64) -> i64 {
     let mut done = 0;
     while done < len {
         // SAFETY: stays within the bytes that the caller vouches for.
-        match unsafe { syscall(number::WRITE, descriptor, data + done as u64, (len - done) as u64, 0, 0) } {
+        match unsafe {
+            syscall(number::WRITE, descriptor, data + done as u64, (len - done) as u64, 0, 0)
+        } {
             error @ ..0 => return error,
             written => done += written,
         }

@@ -71,17 +71,26 @@ pub struct Ticket {
 impl Ticket {
     /// The environment entry, with a final NUL.
     pub fn entry(self) -> [u8; TICKET_ENTRY_LEN + 1] {
-        let digits = [self.image, self.flags, self.seed]
-            .into_iter()
-            .flat_map(|number| (0..8).rev().map(move |place| b"0123456789abcdef"[(number >> (4 * place) & 15) as usize]));
+        let digits = [self.image, self.flags, self.seed].into_iter().flat_map(|number| {
+            (0..8)
+                .rev()
+                .map(move |place| b"0123456789abcdef"[(number >> (4 * place) & 15) as usize])
+        });
         let mut entry = [0; TICKET_ENTRY_LEN + 1];
-        entry.iter_mut().zip(TICKET_PREFIX.iter().copied().chain(digits)).for_each(|(slot, byte)| *slot = byte);
+        entry
+            .iter_mut()
+            .zip(TICKET_PREFIX.iter().copied().chain(digits))
+            .for_each(|(slot, byte)| *slot = byte);
         entry
     }
 
     pub fn parse(entry: &[u8]) -> Option<Self> {
-        let ([image, flags, seed], _) = entry.strip_prefix(TICKET_PREFIX)?.as_chunks::<8>() else { return None };
-        let number = |digits: &[u8; 8]| digits.iter().try_fold(0, |sum, &d| Some(sum << 4 | (d as char).to_digit(16)?));
+        let ([image, flags, seed], _) = entry.strip_prefix(TICKET_PREFIX)?.as_chunks::<8>() else {
+            return None;
+        };
+        let number = |digits: &[u8; 8]| {
+            digits.iter().try_fold(0, |sum, &d| Some(sum << 4 | (d as char).to_digit(16)?))
+        };
         Some(Self { image: number(image)?, flags: number(flags)?, seed: number(seed)? })
     }
 }

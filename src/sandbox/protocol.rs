@@ -17,7 +17,7 @@ pub const RUN_START_EPOCH: u64 = 1_768_478_400;
 pub const HOME: &str = "/home/runner";
 
 /// `PATH` before any step adds to it.
-pub const PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+pub const PATH: &str = "/usr/local/bin:/usr/bin";
 
 /// What holds for a whole job.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

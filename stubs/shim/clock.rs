@@ -36,7 +36,8 @@ fn set_timer(delay: i64, signal: c_int) -> c_int {
 
 /// Gives the time left if a signal came first.
 fn sleep_until(deadline: i64) -> Option<Time> {
-    (ask_once(wire::SLEEP_UNTIL, [deadline as u64, 0, 0]) < 0).then(|| Time::from_nanos(deadline - now(), NANOS))
+    (ask_once(wire::SLEEP_UNTIL, [deadline as u64, 0, 0]) < 0)
+        .then(|| Time::from_nanos(deadline - now(), NANOS))
 }
 
 /// Replaces a C function in timed programs. The body may rely on that function's contract.
@@ -117,14 +118,25 @@ type Set = *mut [u64; 16];
 ///
 /// # Safety
 /// The sets and the mask must be what `pselect` expects.
-unsafe fn select_within(count: c_int, sets: [Set; 3], limit: Option<i64>, mask: *const c_void) -> c_int {
+unsafe fn select_within(
+    count: c_int,
+    sets: [Set; 3],
+    limit: Option<i64>,
+    mask: *const c_void,
+) -> c_int {
     extern "C" fn wake(_: c_int) {}
     // SAFETY: the pointers are the caller's, and `wake` does nothing.
     unsafe {
-        let real = c::next!(pselect: fn(c_int, Set, Set, Set, Option<&Time>, *const c_void) -> c_int);
+        let real =
+            c::next!(pselect: fn(c_int, Set, Set, Set, Option<&Time>, *const c_void) -> c_int);
         let wait = |limit: Option<&Time>| real(count, sets[0], sets[1], sets[2], limit, mask);
         let Some(limit @ 1..) = limit else { return wait(limit.map(|_| Time::default()).as_ref()) };
-        let action = c::SigAction { handler: wake as *const () as usize, mask: [0; 16], flags: 0, restorer: 0 };
+        let action = c::SigAction {
+            handler: wake as *const () as usize,
+            mask: [0; 16],
+            flags: 0,
+            restorer: 0,
+        };
         c::__sigaction(SELECT_SIGNAL, Some(&action), null_mut());
         let deadline = now().saturating_add(limit);
         set_timer(limit, SELECT_SIGNAL);

@@ -16,7 +16,10 @@ const MAX_ENTRIES: usize = 4096;
 type Start<'a> = &'a dyn Fn(*const c_char, Strings, Strings) -> c_int;
 
 /// Calls `with` on a copy of `entries` that ends in null.
-fn with_list(entries: &mut dyn Iterator<Item = *const c_char>, with: &dyn Fn(Strings) -> c_int) -> c_int {
+fn with_list(
+    entries: &mut dyn Iterator<Item = *const c_char>,
+    with: &dyn Fn(Strings) -> c_int,
+) -> c_int {
     let mut list = [MaybeUninit::uninit(); MAX_ENTRIES];
     for slot in &mut list {
         if slot.write(entries.next().unwrap_or(null())).is_null() {
@@ -49,17 +52,22 @@ unsafe fn start_path(path: *const c_char, argv: Strings, env: Strings, start: St
         if verdict == wire::UNWRAP {
             let assignments = c::strings(argv).take(second as usize).skip(first as usize);
             let name = |entry: &'static CStr| entry.to_bytes().split(|&byte| byte == b'=').next();
-            let kept = c::strings(env).filter(|entry| !assignments.clone().any(|new| name(new) == name(entry)));
+            let kept = c::strings(env)
+                .filter(|entry| !assignments.clone().any(|new| name(new) == name(entry)));
             let command = argv.add(second as usize);
             let mut entries = assignments.clone().chain(kept).map(CStr::as_ptr);
             return with_list(&mut entries, &|env| start_name(*command, command, env, start));
         }
         let ticket = Ticket { image: first, flags: second, seed: random::seed_for_child() }.entry();
-        let ours = |entry: &CStr| [wire::TICKET_PREFIX, PRELOAD_PREFIX].iter().any(|p| entry.to_bytes().starts_with(p));
+        let ours = |entry: &CStr| {
+            [wire::TICKET_PREFIX, PRELOAD_PREFIX].iter().any(|p| entry.to_bytes().starts_with(p))
+        };
         let mut entries = [ticket.as_ptr().cast(), PRELOAD.load(Relaxed).cast_const()]
             .into_iter()
             .chain(c::strings(env).filter(|entry| !ours(entry)).map(CStr::as_ptr));
-        with_list(&mut entries, &|env| start((&raw const (*answer.as_ptr()).path).cast(), argv, env))
+        with_list(&mut entries, &|env| {
+            start((&raw const (*answer.as_ptr()).path).cast(), argv, env)
+        })
     }
 }
 
@@ -73,7 +81,8 @@ unsafe fn start_name(name: *const c_char, argv: Strings, env: Strings, start: St
         let attempt = |path: *const c_char| match start_path(path, argv, env, start) {
             c::ENOEXEC => {
                 let shell = c"/bin/sh".as_ptr();
-                let mut words = [shell, path].into_iter().chain(c::strings(argv).skip(1).map(CStr::as_ptr));
+                let mut words =
+                    [shell, path].into_iter().chain(c::strings(argv).skip(1).map(CStr::as_ptr));
                 with_list(&mut words, &|argv| start_path(shell, argv, env, start))
             }
             outcome => outcome,
@@ -88,7 +97,11 @@ unsafe fn start_name(name: *const c_char, argv: Strings, env: Strings, start: St
             let folder: &[u8] = if folder.is_empty() { b"." } else { folder };
             let mut candidate = [0; wire::PATH_MAX];
             let bytes = folder.iter().chain(b"/").chain(file);
-            candidate.iter_mut().take(wire::PATH_MAX - 1).zip(bytes).for_each(|(slot, byte)| *slot = *byte);
+            candidate
+                .iter_mut()
+                .take(wire::PATH_MAX - 1)
+                .zip(bytes)
+                .for_each(|(slot, byte)| *slot = *byte);
             match attempt(candidate.as_ptr().cast()) {
                 c::ENOENT | c::ENOTDIR => {}
                 c::EACCES => outcome = c::EACCES,

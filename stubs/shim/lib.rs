@@ -82,7 +82,11 @@ unsafe extern "C" fn chdir(path: *const c_char) -> c_int {
 
 /// File operations wait for the worker, where a child's exit could interrupt them. No program expects that.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn sigaction(signal: c_int, action: *const c::SigAction, old: *mut c::SigAction) -> c_int {
+unsafe extern "C" fn sigaction(
+    signal: c_int,
+    action: *const c::SigAction,
+    old: *mut c::SigAction,
+) -> c_int {
     // SAFETY: `action` is null or valid, and the copy outlives the call.
     unsafe {
         let mut action = action.as_ref().copied();

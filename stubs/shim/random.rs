@@ -58,7 +58,9 @@ unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, flags: c_uint) ->
 extern "C" fn getppid() -> c_int {
     const FRAME: usize = 256;
     let seedrand: *mut c_void = own_symbol(c"seedrand");
-    if !seedrand.is_null() && LAST_TIME_BUFFER.swap(0, Relaxed).abs_diff(&raw const seedrand as usize) < FRAME {
+    if !seedrand.is_null()
+        && LAST_TIME_BUFFER.swap(0, Relaxed).abs_diff(&raw const seedrand as usize) < FRAME
+    {
         return (c::getpid() as u32 ^ c::getuid() ^ seedrand as u32 ^ next()) as c_int;
     }
     // SAFETY: that is its signature.

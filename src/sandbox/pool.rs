@@ -1,0 +1,170 @@
+//! Worker processes, kept warm between sessions.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{env, fs, io};
+
+use serde::Serialize;
+
+use super::channel::{self, Confinement, Reply};
+use crate::trace::Sandbox;
+use crate::{Error, Result};
+
+/// Names the level where the caller does not. It cannot turn the sandbox off: that takes a flag.
+const LEVEL_VARIABLE: &str = "STEPDRILL_SANDBOX";
+
+static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+static NO_NAMESPACES: AtomicBool = AtomicBool::new(false);
+
+pub struct Worker {
+    process: Child,
+    confinement: Confinement,
+    /// The folder that stands for `/`. Empty until the worker is ready.
+    root: String,
+    leftovers: Option<PathBuf>,
+}
+
+/// Starts a worker in the background, so that it is ready by the time a workflow has been read.
+pub fn warm_up(level: Option<Sandbox>) {
+    let level = level.or_else(|| level_from_environment().ok().flatten()).unwrap_or(Sandbox::Full);
+    idle().extend(Worker::start(Confinement { level, readable: Vec::new() }));
+}
+
+/// A ready worker at the level asked for, or at the best available.
+pub fn take(level: Option<Sandbox>, readable: Vec<PathBuf>) -> Result<Worker> {
+    let at = |level| take_confined(Confinement { level, readable: readable.clone() });
+    if let Some(level) = level.map_or_else(level_from_environment, |level| Ok(Some(level)))? {
+        return at(level);
+    }
+    if !NO_NAMESPACES.load(Ordering::Relaxed) {
+        match at(Sandbox::Full) {
+            Ok(worker) => return Ok(worker),
+            Err(_) => NO_NAMESPACES.store(true, Ordering::Relaxed),
+        }
+    }
+    at(Sandbox::Basic)
+}
+
+pub fn give_back(worker: Worker) {
+    idle().push(worker);
+}
+
+/// Ends the idle workers that have files on disk, and waits until those are gone.
+pub fn tidy_up() {
+    for worker in std::mem::take(&mut *idle()) {
+        // The others end when this process does, and waiting for their namespaces to be torn down is slow.
+        if worker.confinement.level == Sandbox::Full {
+            std::mem::forget(worker);
+        }
+    }
+}
+
+fn idle() -> MutexGuard<'static, Vec<Worker>> {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn level_from_environment() -> Result<Option<Sandbox>> {
+    match env::var(LEVEL_VARIABLE).unwrap_or_default().as_str() {
+        "" => Ok(None),
+        "full" => Ok(Some(Sandbox::Full)),
+        "basic" => Ok(Some(Sandbox::Basic)),
+        other => {
+            Err(Error::Usage(format!("{LEVEL_VARIABLE} is `{other}`; it takes full or basic")))
+        }
+    }
+}
+
+fn take_confined(confinement: Confinement) -> Result<Worker> {
+    let warm = {
+        let mut idle = idle();
+        idle.retain_mut(|worker| {
+            worker.root.is_empty() || matches!(worker.process.try_wait(), Ok(None))
+        });
+        idle.iter()
+            .rposition(|worker| worker.confinement == confinement)
+            .map(|index| idle.remove(index))
+    };
+    let mut worker = warm.map_or_else(|| Worker::start(confinement), Ok)?;
+    if worker.root.is_empty() {
+        let Reply::Ready { root, leftovers } = worker.receive()? else {
+            return Err(Error::Sandbox("the worker spoke out of turn".into()));
+        };
+        (worker.root, worker.leftovers) = (root, leftovers);
+    }
+    Ok(worker)
+}
+
+impl Worker {
+    fn start(confinement: Confinement) -> Result<Self> {
+        let process = worker_command()?
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(|error| Error::Sandbox(format!("cannot start a worker: {error}")))?;
+        let mut worker = Self {
+            process,
+            confinement: confinement.clone(),
+            root: String::new(),
+            leftovers: None,
+        };
+        worker.send(&confinement)?;
+        Ok(worker)
+    }
+
+    pub fn level(&self) -> Sandbox {
+        self.confinement.level
+    }
+
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    pub fn send(&mut self, message: &impl Serialize) -> Result<()> {
+        let pipe = self.process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe.into());
+        pipe.and_then(|pipe| channel::send(pipe, message)).map_err(lost)
+    }
+
+    pub fn receive(&mut self) -> Result<Reply> {
+        let pipe = self.process.stdout.as_mut().ok_or(io::ErrorKind::BrokenPipe.into());
+        match pipe.and_then(channel::receive).map_err(lost)? {
+            Reply::Broken(reason) => Err(Error::Sandbox(reason)),
+            reply => Ok(reply),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // `wait` closes the worker's input, which tells it to clean up and go.
+        self.process.stdout = None;
+        let _ = self.process.wait();
+        if let Some(folder) = &self.leftovers {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
+}
+
+fn lost(error: io::Error) -> Error {
+    Error::Sandbox(format!("the worker process ended unexpectedly ({error})"))
+}
+
+#[cfg(drills)]
+fn worker_command() -> Result<Command> {
+    use std::os::unix::process::CommandExt;
+
+    super::worker::run_at_exit(tidy_up);
+    let mut command = Command::new("/proc/self/exe");
+    // In a group of its own, it outlives a Ctrl-C for long enough to clean up.
+    command.arg0(&*channel::WORKER_NAME.to_string_lossy()).process_group(0);
+    Ok(command)
+}
+
+#[cfg(not(drills))]
+fn worker_command() -> Result<Command> {
+    Err(Error::Sandbox(
+        "drills need Linux with glibc, on x86-64 or AArch64; use a Linux VM or container".into(),
+    ))
+}

@@ -1,0 +1,125 @@
+//! Copies the checkout in as it is touched, so that its size costs nothing.
+//!
+//! A folder is listed when a name in it is first used. A file appears hollow, with only its size, and is filled when
+//! it is opened.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use nix::fcntl::OFlag;
+use nix::unistd::symlinkat;
+
+use super::{Files, Found};
+use crate::sandbox::channel::{Entry, EntryKind, Reply};
+use crate::trace::Limit;
+
+/// What the drill is still owed. Each value is the path within the checkout.
+#[derive(Default)]
+pub struct Lazy {
+    unlisted: HashMap<PathBuf, PathBuf>,
+    /// By folder, then by name.
+    pending: HashMap<PathBuf, BTreeMap<String, (PathBuf, EntryKind)>>,
+    hollow: HashMap<PathBuf, PathBuf>,
+    withheld: HashSet<PathBuf>,
+}
+
+impl Lazy {
+    pub fn forget_content(&mut self, path: &Path) {
+        self.hollow.remove(path);
+    }
+
+    pub fn is_withheld(&self, path: &Path) -> bool {
+        !self.withheld.is_empty()
+            && path.ancestors().any(|ancestor| self.withheld.contains(ancestor))
+    }
+}
+
+impl Files<'_> {
+    pub fn check_out(&mut self, into: &Path) -> io::Result<()> {
+        self.make_folders(into)?;
+        let folder = self.locate(into, true)?.path;
+        self.lazy.unlisted.insert(folder.clone(), PathBuf::new());
+        self.checkouts.push(folder);
+        Ok(())
+    }
+
+    fn list(&mut self, folder: &Path) {
+        let Some(source) = self.lazy.unlisted.remove(folder) else { return };
+        // If the parent has gone, the job's loop notices next.
+        let entries: Vec<Entry> =
+            self.machine.parent.ask(&Reply::List(source.clone())).unwrap_or_default();
+        let owed = entries
+            .into_iter()
+            .map(|Entry { name, kind }| (name.clone(), (source.join(name), kind)));
+        self.lazy.pending.insert(folder.into(), owed.collect());
+    }
+
+    pub(super) fn bring_from_checkout(&mut self, path: &Path) {
+        let Some((folder, name)) =
+            path.parent().zip(path.file_name().and_then(|name| name.to_str()))
+        else {
+            return;
+        };
+        self.list(folder);
+        if let Some((source, kind)) =
+            self.lazy.pending.get_mut(folder).and_then(|owed| owed.remove(name))
+        {
+            self.materialise(path, source, kind);
+        }
+    }
+
+    /// Whatever is at `path` already stays: the user or an earlier step put it there.
+    fn materialise(&mut self, path: &Path, source: PathBuf, kind: EntryKind) {
+        match kind {
+            EntryKind::Folder => {
+                let _ = self.make_folder(path);
+                self.lazy.unlisted.insert(path.into(), source);
+            }
+            EntryKind::File { size, executable } => {
+                if self
+                    .create(path, OFlag::O_EXCL, if executable { 0o755 } else { 0o644 })
+                    .is_ok_and(|file| file.set_len(size).is_ok())
+                {
+                    self.lazy.hollow.insert(path.into(), source);
+                }
+            }
+            EntryKind::Link(target) => drop(
+                self.entry(path)
+                    .and_then(|(folder, name)| symlinkat(target.as_str(), folder, name)),
+            ),
+            EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
+        }
+    }
+
+    /// Gives a file its content, or a folder its entries.
+    pub(super) fn fill(&mut self, path: &Path) {
+        if let Some(source) = self.lazy.hollow.remove(path) {
+            let content: Option<Vec<u8>> =
+                self.machine.parent.ask(&Reply::Fetch(source)).unwrap_or_default();
+            let file = self.create(path, OFlag::O_TRUNC, 0o644).ok();
+            if content.zip(file).is_none_or(|(content, mut file)| file.write_all(&content).is_err())
+            {
+                self.noticed.handicap = Some(Limit::Sandbox(format!(
+                    "could not copy {} into the drill",
+                    self.display(path)
+                )));
+            }
+            return;
+        }
+        self.list(path);
+        for (name, (source, kind)) in self.lazy.pending.remove(path).unwrap_or_default() {
+            self.materialise(&path.join(name), source, kind);
+        }
+    }
+
+    /// Fills everything below `path`, which is about to move to where nothing is known to be owed.
+    pub(super) fn fill_tree(&mut self, path: &Path) {
+        self.fill(path);
+        if self.kind_of(path) == Some(Found::Folder) {
+            for entry in std::fs::read_dir(self.real(path)).into_iter().flatten().flatten() {
+                self.fill_tree(&path.join(entry.file_name()));
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The worker: the current executable started again, supervising one job at a time.
+//!
+//! Scripts run under a seccomp filter that hands their path operations, signals and requests to this process.
+
+mod agenda;
+mod dispatch;
+mod files;
+mod filter;
+mod isolate;
+mod job;
+mod landlock;
+mod launch;
+mod notify;
+mod perform;
+mod programs;
+mod scratch;
+mod sites;
+mod spawner;
+mod tree;
+#[path = "../../../stubs/wire.rs"]
+mod wire;
+
+use std::ffi::{CStr, c_char, c_int};
+use std::fs::File;
+use std::io;
+use std::os::fd::FromRawFd;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::job::Job;
+use self::notify::Listener;
+use self::scratch::Scratch;
+use self::spawner::Spawner;
+use super::channel::{self, Command, Confinement, Reply, Request};
+use crate::trace::Sandbox;
+
+/// Runs before `main`, so that a test binary can be a worker too, and while there is still only one thread.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ENTRY: extern "C" fn(c_int, *const *const c_char) = enter;
+
+extern "C" fn enter(argc: c_int, argv: *const *const c_char) {
+    // SAFETY: glibc passes `main`'s arguments to initialisers.
+    if argc != 1 || unsafe { CStr::from_ptr(*argv) } != channel::WORKER_NAME {
+        return;
+    }
+    // SAFETY: `main` never runs in this process, so nothing else owns or uses a descriptor.
+    let parent = unsafe {
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
+        Parent { input: File::from_raw_fd(0), output: File::from_raw_fd(1) }
+    };
+    let served = std::panic::catch_unwind(|| serve(&parent));
+    if let Err(error) = served.unwrap_or_else(|_| Err(io::Error::other("the worker panicked"))) {
+        let _ = parent.send(&Reply::Broken(error.to_string()));
+    }
+    // SAFETY: ends the process without running the host program's exit handlers.
+    unsafe { libc::_exit(0) }
+}
+
+/// Has `handler` run when the calling process exits. Only the first call counts.
+pub fn run_at_exit(handler: fn()) {
+    static HANDLER: OnceLock<fn()> = OnceLock::new();
+    extern "C" fn run() {
+        HANDLER.get().into_iter().for_each(|handler| handler());
+    }
+    if HANDLER.set(handler).is_ok() {
+        // SAFETY: `run` lives as long as the process.
+        unsafe { libc::atexit(run) };
+    }
+}
+
+/// The pipes to the process that started this one.
+struct Parent {
+    input: File,
+    output: File,
+}
+
+impl Parent {
+    fn send(&self, message: &impl Serialize) -> io::Result<()> {
+        channel::send(&self.output, message)
+    }
+
+    fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
+        channel::receive(&self.input)
+    }
+
+    fn ask<T: DeserializeOwned>(&self, question: &Reply) -> io::Result<T> {
+        self.send(question).and_then(|()| self.receive())
+    }
+}
+
+/// What lasts from one job to the next.
+struct Machine<'a> {
+    parent: &'a Parent,
+    scratch: Scratch,
+    spawner: Spawner,
+    listener: Listener,
+    /// Children's exits, and requests to stop.
+    signals: SignalFd,
+    /// The host's files that scripts may read.
+    readable: Vec<PathBuf>,
+    level: Sandbox,
+}
+
+fn serve(parent: &Parent) -> io::Result<()> {
+    let Confinement { level, mut readable } = parent.receive()?;
+    isolate::enter(level)?;
+    let watched =
+        SigSet::from_iter([Signal::SIGCHLD, Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
+    watched.thread_block()?;
+    let signals = SignalFd::with_flags(&watched, SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)?;
+    let scratch = Scratch::create(level)?;
+    readable.extend(
+        landlock::SYSTEM.iter().map(PathBuf::from).chain([scratch.relay(), scratch.shim()]),
+    );
+    let (spawner, listener) = Spawner::start(level, scratch.root().into(), readable.clone())?;
+    let root = scratch.root().to_string_lossy().into();
+    parent.send(&Reply::Ready {
+        root,
+        leftovers: (level != Sandbox::Full).then(|| scratch.base().into()),
+    })?;
+
+    let machine = Machine { parent, scratch, spawner, listener, signals, readable, level };
+    let mut job = None;
+    loop {
+        job::wait_for_request(&machine)?;
+        let Request::Advance { commands, until } = parent.receive()? else {
+            job = None;
+            machine.scratch.wipe()?;
+            continue;
+        };
+        for command in commands {
+            match (command, &mut job) {
+                (Command::Open(setup, programs), _) => {
+                    job = Some(Job::open(&machine, *setup, programs)?)
+                }
+                (Command::Write { path, content }, Some(job)) => job.write(&path, &content)?,
+                (Command::CheckOut(folder), Some(job)) => job.files.check_out(folder.as_ref())?,
+                (Command::Launch(id, launch), Some(job)) => job.launch(id, *launch)?,
+                (Command::Signal(id, signal, reach), Some(job)) => job.signal(id, signal, reach),
+                (_, None) => {}
+            }
+        }
+        let job = job.as_mut().ok_or_else(|| io::Error::other("no session is open"))?;
+        let pause = job.advance(until)?;
+        parent.send(&Reply::Paused { pause, now: job.now })?;
+    }
+}
+
+/// For `map_err`: says what was being done.
+fn while_doing<E: Into<io::Error>>(what: &str) -> impl FnOnce(E) -> io::Error {
+    move |error| io::Error::other(format!("cannot {what}: {}", error.into()))
+}

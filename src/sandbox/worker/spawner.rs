@@ -1,0 +1,89 @@
+//! A confined thread that starts every step. Landlock and seccomp are per thread and inherited, so they are set up
+//! once for all steps, while the worker's main thread stays free to supervise.
+
+use std::ffi::CString;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::{io, thread};
+
+use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn};
+use nix::sys::signal::{SigSet, Signal};
+use nix::unistd::{Pid, gettid};
+
+use super::notify::Listener;
+use super::{filter, isolate, landlock, while_doing};
+use crate::trace::Sandbox;
+
+/// A process to start in the worker's current directory.
+pub struct Order {
+    pub program: PathBuf,
+    pub argv: Vec<CString>,
+    pub env: Vec<CString>,
+    /// Its stdin, stdout and stderr.
+    pub streams: [OwnedFd; 3],
+}
+
+pub struct Spawner {
+    orders: SyncSender<Order>,
+    started: Receiver<nix::Result<Pid>>,
+    /// The thread whose children the steps are.
+    pub thread: Pid,
+}
+
+impl Spawner {
+    pub fn start(
+        level: Sandbox,
+        root: PathBuf,
+        readable: Vec<PathBuf>,
+    ) -> io::Result<(Self, Listener)> {
+        let (orders, inbox) = sync_channel::<Order>(1);
+        let (outbox, started) = sync_channel(1);
+        let (report, confined) = sync_channel(1);
+        thread::Builder::new().spawn(move || {
+            let confine = || -> io::Result<(Pid, OwnedFd)> {
+                isolate::drop_capabilities()?;
+                if level != Sandbox::Off {
+                    landlock::confine(&root, &readable)?;
+                }
+                Ok((
+                    gettid(),
+                    filter::install(level != Sandbox::Off)
+                        .map_err(while_doing("install the seccomp filter"))?,
+                ))
+            };
+            let _ = report.send(confine());
+            for order in inbox {
+                let _ = outbox.send(spawn(order));
+            }
+        })?;
+        let (thread, listener) = confined.recv().map_err(io::Error::other)??;
+        Ok((Self { orders, started, thread }, Listener::new(listener)))
+    }
+
+    pub fn spawn(&self, order: Order) -> io::Result<nix::Result<Pid>> {
+        self.orders.send(order).map_err(|_| io::Error::other("the spawner has gone"))?;
+        self.started.recv().map_err(io::Error::other)
+    }
+}
+
+fn spawn(order: Order) -> nix::Result<Pid> {
+    let mut actions = PosixSpawnFileActions::init()?;
+    for (stream, number) in order.streams.iter().zip(0..) {
+        actions.add_dup2(stream.as_raw_fd(), number)?;
+    }
+    // The runner leaves SIGPIPE ignored. Without SIGXFSZ, our limit on file size shows as an error message.
+    let mut reset = SigSet::all();
+    reset.remove(Signal::SIGPIPE);
+    reset.remove(Signal::SIGXFSZ);
+    let mut attributes = PosixSpawnAttr::init()?;
+    attributes.set_sigdefault(&reset)?;
+    attributes.set_sigmask(&SigSet::empty())?;
+    let own_session = PosixSpawnFlags::from_bits_retain(libc::POSIX_SPAWN_SETSID.into());
+    attributes.set_flags(
+        PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF
+            | PosixSpawnFlags::POSIX_SPAWN_SETSIGMASK
+            | own_session,
+    )?;
+    posix_spawn(&order.program, &actions, &attributes, &order.argv, &order.env)
+}

@@ -1,0 +1,219 @@
+//! The job's processes, as `/proc` shows them, and whether all of them are provably blocked.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::time::{Duration, Instant};
+
+use libc::c_long;
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::{Pid, getpgid, getpid};
+
+use super::wire;
+
+/// A process that has been a zombie for this long has a parent that is not going to react.
+const ZOMBIE_PATIENCE: Duration = Duration::from_millis(50);
+/// Files of more tasks than this are not kept open.
+const MAX_WATCHED: usize = 128;
+
+pub struct Tree {
+    /// The lists of children of the worker's threads: orphans, and the steps.
+    own_children: Vec<File>,
+    watched: HashMap<Pid, Task>,
+    zombies: HashMap<Pid, Instant>,
+    /// Whether any process has started a thread. Until then none needs a look at its `task` folder.
+    pub has_threads: bool,
+}
+
+/// One thread's files.
+struct Task {
+    syscall: File,
+    schedstat: Option<File>,
+    children: File,
+}
+
+impl Task {
+    fn open(thread: Pid) -> Option<Self> {
+        let open = |name| File::open(format!("/proc/{thread}/task/{thread}/{name}")).ok();
+        Some(Self {
+            syscall: open("syscall")?,
+            children: open("children")?,
+            schedstat: open("schedstat"),
+        })
+    }
+
+    /// Changes whenever the thread runs.
+    fn run_counters(&self) -> Option<String> {
+        self.schedstat.as_ref().and_then(reread)
+    }
+}
+
+fn reread(file: &File) -> Option<String> {
+    let mut buffer = [0; 8192];
+    let count = file.read_at(&mut buffer, 0).ok()?;
+    Some(String::from_utf8_lossy(&buffer[..count]).into_owned())
+}
+
+fn pids(list: &str) -> impl Iterator<Item = Pid> {
+    list.split_whitespace().filter_map(|pid| pid.parse().ok()).map(Pid::from_raw)
+}
+
+/// The state letter and the parent.
+fn status(pid: Pid) -> Option<(char, Pid)> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (state, rest) = stat.rsplit_once(") ")?.1.split_once(' ')?;
+    Some((state.chars().next()?, pids(rest).next()?))
+}
+
+fn threads(process: Pid) -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| pids(entry.file_name().to_str()?).next())
+}
+
+/// The processes below `top`, parents first.
+pub fn descendants(top: Pid) -> Vec<Pid> {
+    let mut found = vec![top];
+    let mut visited = 0;
+    while let Some(&process) = found.get(visited) {
+        for thread in threads(process) {
+            found.extend(pids(
+                &fs::read_to_string(format!("/proc/{process}/task/{thread}/children"))
+                    .unwrap_or_default(),
+            ));
+        }
+        visited += 1;
+    }
+    found.split_off(1)
+}
+
+/// Whether a script started this process.
+pub fn owns(pid: Pid) -> bool {
+    let worker = getpid();
+    std::iter::successors(status(pid), |&(_, parent)| status(parent))
+        .any(|(_, parent)| parent == worker)
+}
+
+/// A group lies within one session, and no script shares a session with anything else.
+pub fn owns_group(group: Pid) -> bool {
+    descendants(getpid()).into_iter().any(|pid| getpgid(Some(pid)) == Ok(group))
+}
+
+/// Kills and reaps every process of the job.
+pub fn kill_all() {
+    while waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) != Err(Errno::ECHILD) {
+        for pid in descendants(getpid()) {
+            let _ = kill(pid, Signal::SIGKILL);
+        }
+        std::thread::yield_now();
+    }
+}
+
+/// Whether the thread is in a system call that only another process, or the worker, can end.
+fn is_blocked(thread: Pid, task: &Task) -> Option<bool> {
+    let line = reread(&task.syscall)?;
+    let mut fields = line.split_whitespace();
+    let Some(Ok(call)) = fields.next().map(str::parse::<c_long>) else { return Some(false) };
+    let args: Vec<u64> = fields
+        .filter_map(|field| u64::from_str_radix(field.trim_start_matches("0x"), 16).ok())
+        .collect();
+    let is_null = |index: usize| args.get(index) == Some(&0);
+    let is_negative = |index: usize| args.get(index).is_some_and(|&timeout| (timeout as i32) < 0);
+    // These also wait for the disk, which shows as another state.
+    let sleeps = || status(thread).is_some_and(|(state, _)| state == 'S');
+    Some(match call {
+        libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_rt_sigsuspend | libc::SYS_flock => true,
+        libc::SYS_ioctl => args.get(1) == Some(&wire::MAGIC.into()),
+        libc::SYS_read
+        | libc::SYS_readv
+        | libc::SYS_write
+        | libc::SYS_writev
+        | libc::SYS_openat => sleeps(),
+        libc::SYS_splice | libc::SYS_fcntl | libc::SYS_recvfrom | libc::SYS_recvmsg => sleeps(),
+        libc::SYS_ppoll | libc::SYS_rt_sigtimedwait => is_null(2),
+        libc::SYS_futex => is_null(3),
+        libc::SYS_pselect6 => is_null(4),
+        libc::SYS_epoll_pwait => is_negative(3),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_pause => true,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_poll => is_negative(2),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_select => is_null(4),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_epoll_wait => is_negative(3),
+        // Between calls, but not running: stopped, faulting in a page, or dead.
+        -1 => match status(thread)?.0 {
+            'Z' | 'X' => return None,
+            state => state == 'T',
+        },
+        _ => false,
+    })
+}
+
+impl Tree {
+    pub fn new(spawner: Pid) -> std::io::Result<Self> {
+        let worker = getpid();
+        let lists = [worker, spawner]
+            .map(|thread| File::open(format!("/proc/{worker}/task/{thread}/children")));
+        let own_children = lists.into_iter().collect::<Result<_, _>>()?;
+        Ok(Self {
+            own_children,
+            watched: HashMap::new(),
+            zombies: HashMap::new(),
+            has_threads: false,
+        })
+    }
+
+    fn top_level(&self) -> Vec<Pid> {
+        self.own_children
+            .iter()
+            .filter_map(reread)
+            .flat_map(|list| pids(&list).collect::<Vec<_>>())
+            .collect()
+    }
+
+    /// Whether there was a moment at which every process was blocked.
+    ///
+    /// Each is seen blocked twice with its run counters unchanged, so all were blocked between the two passes.
+    pub fn is_still(&mut self) -> bool {
+        let top_level = self.top_level();
+        let mut previous = std::mem::take(&mut self.watched);
+        let mut seen = Vec::new();
+        let mut processes = top_level.clone();
+        let mut still = true;
+        while still && let Some(process) = processes.pop() {
+            let threads: Vec<Pid> =
+                if self.has_threads { threads(process).collect() } else { vec![process] };
+            still = !threads.is_empty();
+            for thread in threads {
+                let task = previous.remove(&thread).or_else(|| Task::open(thread));
+                let counters = task.as_ref().and_then(Task::run_counters);
+                match task.and_then(|task| Some((is_blocked(thread, &task)?, task))) {
+                    Some((blocked, task)) => {
+                        still &= blocked;
+                        processes.extend(pids(&reread(&task.children).unwrap_or_default()));
+                        seen.push((thread, counters, (seen.len() < MAX_WATCHED).then_some(task)));
+                    }
+                    None => still &= self.is_settled_zombie(thread),
+                }
+            }
+        }
+        for (thread, counters, task) in seen {
+            let Some(task) = task.or_else(|| Task::open(thread)) else { return false };
+            still =
+                still && is_blocked(thread, &task) == Some(true) && task.run_counters() == counters;
+            if self.watched.len() < MAX_WATCHED {
+                self.watched.insert(thread, task);
+            }
+        }
+        still && self.top_level() == top_level
+    }
+
+    fn is_settled_zombie(&mut self, pid: Pid) -> bool {
+        matches!(status(pid), Some(('Z', _)))
+            && self.zombies.entry(pid).or_insert_with(Instant::now).elapsed() > ZOMBIE_PATIENCE
+    }
+}
