@@ -7,8 +7,12 @@ mod job;
 mod node;
 mod read;
 mod repository;
+#[cfg(test)]
+pub mod samples;
 mod select;
 mod step;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trigger;
 mod uses;

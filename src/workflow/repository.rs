@@ -144,3 +144,63 @@ impl Repository {
         Ok(Some(document))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workflow::JobKind;
+
+    const ACTION: &str = "runs: {using: composite, steps: []}";
+
+    fn checkout(files: &[(&str, &str)]) -> (tempfile::TempDir, Repository) {
+        let folder = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        let repository = Repository::find(folder.path().join(files[0].0)).unwrap();
+        (folder, repository)
+    }
+
+    #[test]
+    fn lists_and_resolves_the_files_of_a_checkout() {
+        let (_folder, repository) = checkout(&[
+            ("ci/setup/action.yaml", ACTION),
+            (".github/workflows/a.yml", ""),
+            (".github/workflows/notes.md", ""),
+            (".gitignore", "built/"),
+            ("built/action.yml", ACTION),
+        ]);
+        let relative = |files: Vec<PathBuf>| {
+            files.iter().map(|it| repository.relative(it)).collect::<Vec<_>>()
+        };
+        assert_eq!(
+            relative(repository.workflow_files().unwrap()),
+            [Path::new(".github/workflows/a.yml")]
+        );
+        assert_eq!(relative(repository.action_files()), [Path::new("ci/setup/action.yaml")]);
+        let resolve = |raw| repository.resolve(&Uses::parse(raw, 1).unwrap()).unwrap();
+        assert!(Arc::ptr_eq(
+            &resolve("./ci/setup").unwrap(),
+            &resolve("$/ci/x/../setup/").unwrap()
+        ));
+        assert!(["./ci", "./../ci/setup", "ci/setup@v1"].iter().all(|raw| resolve(raw).is_none()));
+    }
+
+    #[test]
+    fn a_call_must_fit_the_declared_inputs() {
+        let callee = "on: {workflow_call: {inputs: {stage: {type: string, required: true}}}}\n\
+            jobs: {a: {runs-on: x}}";
+        let (_folder, repository) = checkout(&[(".github/workflows/b.yml", callee)]);
+        let call_with = |with: &str| {
+            let text = format!("jobs: {{a: {{uses: ./.github/workflows/b.yml, with: {with}}}}}");
+            let caller = crate::workflow::parse(&text, "a.yml").unwrap();
+            let JobKind::Call(call) = &caller.as_workflow().unwrap().jobs[0].kind else { panic!() };
+            repository.resolve_call(caller.source(), call).map_err(|error| error.to_string())
+        };
+        assert!(call_with("{STAGE: x}").unwrap().is_some());
+        assert!(call_with("{}").unwrap_err().ends_with("requires the input `stage`"));
+        assert!(call_with("{stge: x}").unwrap_err().ends_with("did you mean `stage`?"));
+    }
+}

@@ -90,6 +90,9 @@ impl Reader<'_> {
         if self.check_keys(value, &format!("`on.{name}`"), keys_of(&name)).is_err() {
             self.warn(value, format!("`on.{name}` should be a mapping"));
         }
+        for output in self.mapping(value.get("outputs"))? {
+            self.required(&output.value, "value", "an output", &output.key)?;
+        }
         let is_call = name == "workflow_call";
         let workflows = value.get("workflows").map_or(&[][..], Yaml::items).iter();
         let secrets = self.mapping(value.get("secrets"))?.iter();

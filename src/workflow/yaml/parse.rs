@@ -1,10 +1,11 @@
 //! From the parser's events to the tree, within GitHub's limits.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle};
 
 use super::{
     Entry, MOST_CHARACTERS, NOT_UTF8, Place, Style, Yaml, YamlKind, invalid, line_of, line_starts,
@@ -15,6 +16,8 @@ use crate::{Error, Result};
 const MOST_DEPTH: usize = 50;
 const MOST_VALUES: usize = 50_000;
 const MOST_EXPANDED_BYTES: usize = 10 << 20;
+/// Each of these costs another pass over the file.
+const MOST_TIGHT_COMMENTS: usize = 64;
 
 /// When two keys of a mapping count as the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,23 +38,35 @@ impl Yaml {
             return Err(invalid(path, line_of(&lines, at), NOT_UTF8));
         }
         let body = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let options = granit_parser::options! {
-            emit_comments: false,
-            block_scalar_eof_without_line_feed: true,
-        };
         let skipped = text.len() - body.len();
-        Builder {
-            events: Parser::new_from_str_with_options(body, options),
-            text,
-            path,
-            keys,
-            lines,
-            skipped,
-            end: skipped,
-            size: Size::default(),
-            anchors: HashMap::new(),
+        let mut body = Cow::Borrowed(body);
+        let mut mends = 0..MOST_TIGHT_COMMENTS;
+        loop {
+            let options = granit_parser::options! {
+                emit_comments: false,
+                block_scalar_eof_without_line_feed: true,
+            };
+            let mut builder = Builder {
+                events: Parser::new_from_str_with_options(&body, options),
+                text,
+                path,
+                keys,
+                lines: &lines,
+                skipped,
+                end: skipped,
+                size: Size::default(),
+                anchors: HashMap::new(),
+                tight_comment: None,
+            };
+            let result = builder.document();
+            let Some(at) = builder.tight_comment.filter(|_| mends.next().is_some()) else {
+                return result;
+            };
+            // GitHub takes `[a]#note` for a comment, though YAML wants a space before it.
+            drop(builder);
+            let length = body[at..].find(['\r', '\n']).unwrap_or(body.len() - at);
+            body.to_mut().replace_range(at..at + length, &" ".repeat(length));
         }
-        .document()
     }
 }
 
@@ -66,19 +81,21 @@ struct Builder<'a> {
     text: &'a str,
     path: &'a Path,
     keys: Keys,
-    lines: Vec<usize>,
+    lines: &'a [usize],
     /// The length of the byte order mark, which the parser does not see.
     skipped: usize,
     /// Where the last visible thing ended. The parser ends a block at whatever follows it.
     end: usize,
     size: Size,
     anchors: HashMap<usize, (Yaml, Size)>,
+    /// Where the parser stopped at a comment with no space before it.
+    tight_comment: Option<usize>,
 }
 
 type Spanned<'a> = (Event<'a>, Range<usize>);
 
 impl<'a> Builder<'a> {
-    fn document(mut self) -> Result<Yaml> {
+    fn document(&mut self) -> Result<Yaml> {
         let mut root = None;
         loop {
             match self.next()? {
@@ -105,6 +122,9 @@ impl<'a> Builder<'a> {
                 Ok((event, bytes.start + self.skipped..bytes.end + self.skipped))
             }
             Some(Err(error)) => {
+                if matches!(error.kind(), ErrorKind::CommentNotSeparated) {
+                    self.tight_comment = error.marker().byte_offset();
+                }
                 let line = error.marker().line() as u32;
                 Err(invalid(self.path, line, format!("not valid YAML: {}", error.info())))
             }
@@ -220,11 +240,7 @@ impl<'a> Builder<'a> {
 
     fn place(&self, span: Range<usize>) -> Place {
         let last = span.end.saturating_sub(1).max(span.start);
-        Place {
-            line: line_of(&self.lines, span.start),
-            last_line: line_of(&self.lines, last),
-            span,
-        }
+        Place { line: line_of(self.lines, span.start), last_line: line_of(self.lines, last), span }
     }
 
     fn too_deep(&self, at: usize) -> Error {
@@ -232,7 +248,7 @@ impl<'a> Builder<'a> {
     }
 
     fn error(&self, at: usize, message: impl Into<String>) -> Error {
-        invalid(self.path, line_of(&self.lines, at), message)
+        invalid(self.path, line_of(self.lines, at), message)
     }
 }
 
