@@ -9,18 +9,20 @@ use super::{
 };
 
 impl Hints {
+    /// With `assumes_step`, a variable that the loop never changes is taken to go up by one.
     pub(super) fn bound(
         &self,
         of: &Loop,
         exits: &[Exit],
         environment: &Environment,
+        assumes_step: bool,
     ) -> Option<u64> {
         if of.kind == LoopKind::For {
             let values = Values::new(self, environment);
             let counts = of.items.iter().map(|word| self.count(word, &values, of));
             return counts.reduce(|a, b| a?.checked_add(b?))?;
         }
-        let counting = Counting { hints: self, of, environment };
+        let counting = Counting { hints: self, of, environment, assumes_step };
         let passes = |exit: &Exit| {
             let commands = self.commands_in(&exit.tested).iter();
             let tests =
@@ -96,6 +98,7 @@ struct Counting<'a> {
     hints: &'a Hints,
     of: &'a Loop,
     environment: &'a Environment,
+    assumes_step: bool,
 }
 
 impl Counting<'_> {
@@ -121,14 +124,15 @@ impl Counting<'_> {
         let slope = gap(first.checked_add(step)?)?.checked_sub(start)?;
         let survived = first_exit(start, slope, *operator, ends_when)?;
         // A test that comes after the work lets that work happen once more.
-        let before = self.hints.commands_in(&(self.of.commands.start..command.id));
-        let is_last = !self
-            .hints
-            .commands_in(&(command.id..self.of.commands.end))
-            .iter()
-            .any(Command::is_work);
-        let follows_work = before.iter().any(Command::is_work) || is_last;
-        Some(survived + u64::from(follows_work && self.of.body.contains(&command.id)))
+        let works = |ids| self.hints.commands_in(&ids).iter().any(Command::is_work);
+        let (before, after) =
+            (self.of.commands.start..command.id, command.id..self.of.commands.end);
+        let follows_work = if self.of.body.contains(&command.id) {
+            works(before) || !works(after)
+        } else {
+            works(before) && !works(after)
+        };
+        Some(survived + u64::from(follows_work))
     }
 
     /// The name, its constant step, and the command that first takes that step.
@@ -142,7 +146,9 @@ impl Counting<'_> {
             });
             a.filter(|_| a == b)
         };
-        let first = writers.next()?;
+        let Some(first) = writers.next() else {
+            return self.assumes_step.then_some((name, 1, self.of.commands.end));
+        };
         let step = step_of(first)?;
         writers.all(|writer| step_of(writer) == Some(step)).then_some((name, step, first.id))
     }

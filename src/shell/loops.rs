@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Command, CommandKind, Environment, Frame, Hints, Ids, Keyword, Link, Span, Word};
+use super::wrappers::base_name;
+use super::{
+    Command, CommandKind, Environment, Frame, Hints, Host, Ids, Keyword, Link, Span, Word,
+};
 
 /// Programs that do none of a loop's real work.
 const BOOKKEEPING: &[&str] = &[
@@ -47,6 +50,8 @@ pub enum LoopKind {
 pub struct LoopFacts {
     /// The most passes that it is written to make.
     pub bound: Option<u64>,
+    /// The same, or the bound that it would have if its forgotten counter went up by one.
+    pub intended_bound: Option<u64>,
     /// The variables that it works out from their own old value.
     pub counters: BTreeSet<String>,
     /// The variables read by its condition, and by the tests that lead to `break`, `exit` or
@@ -54,6 +59,8 @@ pub struct LoopFacts {
     pub exit_reads: BTreeSet<String>,
     /// One of those tests depends on `SECONDS` or `date`.
     pub is_bounded_by_clock: bool,
+    /// It is in a script that `timeout` runs.
+    pub is_under_timeout: bool,
     pub sleeps: bool,
     /// It works on its variable, or on lines that it reads: a loop over items, not a retry.
     pub is_over_items: bool,
@@ -105,11 +112,20 @@ impl Hints {
             }
         }
         let is_clock_test = |it: &&Command| {
-            let is_argument_of_work = |frame: &Frame| matches!(frame, Frame::Substitution(super::Host::Argument(id)) if self.commands[*id].kind == CommandKind::Simple);
+            let is_argument_of_work = |frame: &Frame| matches!(frame, Frame::Substitution(Host::Argument(id)) if self.commands[*id].kind == CommandKind::Simple);
             it.runs_any(&["date"]) && !it.frames.first().is_some_and(is_argument_of_work)
         };
+        let bound = self.bound(of, &exits, environment, false);
+        let is_timed = |shell: &Command| {
+            shell.script.contains(&of.commands.start)
+                && shell.words[..shell.program_at]
+                    .iter()
+                    .any(|word| base_name(word) == Some("timeout"))
+        };
         LoopFacts {
-            bound: self.bound(of, &exits, environment),
+            bound,
+            intended_bound: bound.or_else(|| self.bound(of, &exits, environment, true)),
+            is_under_timeout: self.commands.iter().any(is_timed),
             counters: reached.iter().flat_map(|command| self.counted_by(command)).collect(),
             is_bounded_by_clock: CLOCKS.iter().any(|clock| exit_reads.contains(clock))
                 || sources.iter().any(is_clock_test),

@@ -10,8 +10,12 @@ mod filters;
 mod frame;
 mod loops;
 mod parse;
+#[cfg(test)]
+mod samples;
 mod settings;
 mod tested;
+#[cfg(test)]
+mod tests;
 mod values;
 mod word;
 mod wrappers;

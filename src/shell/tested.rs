@@ -151,10 +151,10 @@ fn binary(left: &Word, operator: &Word, right: &Word, is_double: bool) -> Option
     }
     let operator = Operator::parse(spelling)?;
     let is_numeric = spelling.starts_with('-');
-    let is_bare = |index: usize, part: &str| index % 2 == 0 && part.contains(['*', '?', '[']);
-    let has_wildcard =
-        right.parts.iter().any(|it| matches!(it, Part::Text(text) if is_bare(0, text)))
-            && right.text.split(['"', '\'']).enumerate().any(|(index, part)| is_bare(index, part));
+    const WILDCARDS: [char; 3] = ['*', '?', '['];
+    let mut unquoted = right.text.split(['"', '\'']).step_by(2);
+    let has_wildcard = unquoted.any(|text| text.contains(WILDCARDS))
+        && right.parts.iter().any(|it| matches!(it, Part::Text(text) if text.contains(WILDCARDS)));
     Some(if is_double && !is_numeric && has_wildcard {
         Test {
             is_negated: operator == Operator::NotEqual,

@@ -100,15 +100,18 @@ impl Walker<'_> {
             _ => LoopKind::For,
         };
         let [start, test, update] = self.clauses(&nodes);
+        let header: Vec<_> = nodes.iter().copied().take_while(|it| it.kind() != "))").collect();
         let items = self.words(&field(node, "value"), &Host::ForList);
-        self.clause(start);
+        self.clause(start, &header);
         let first = self.next_id();
-        self.clause(test);
-        self.statements(&field(node, "condition"));
+        self.clause(test, &header);
+        if kind != LoopKind::Arithmetic {
+            self.statements(&field(node, "condition"));
+        }
         let condition = self.since(first);
         let body_node = node.child_by_field_name("body");
         let body = self.statements(&body_node.map(children).unwrap_or_default());
-        self.clause(update);
+        self.clause(update, &header);
         self.enclose(&body, &Frame::LoopBody(index));
         let (ids, none) = (body.clone(), body.end..body.end);
         self.enclose(
@@ -158,9 +161,9 @@ impl Walker<'_> {
         std::array::from_fn(|_| clauses.next().flatten())
     }
 
-    fn clause(&mut self, range: Option<Range<usize>>) {
+    fn clause(&mut self, range: Option<Range<usize>>, header: &[Node]) {
         if let Some(range) = range {
-            self.arithmetic_command(CommandKind::LoopClause, range.clone(), range, &[]);
+            self.arithmetic_command(CommandKind::LoopClause, range.clone(), range, header);
         }
     }
 }

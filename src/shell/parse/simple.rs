@@ -129,7 +129,13 @@ impl Walker<'_> {
         let nodes = children(node);
         let find = |kind: &str| nodes.iter().copied().find(|child| child.kind() == kind);
         let at = nodes.iter().position(|child| !child.is_named()).unwrap_or(0);
-        let operator = nodes.get(at).map_or("", |it| self.text(*it).trim()).to_owned();
+        let operator = nodes.get(at).map_or("", |token| {
+            // Mending shortens these two.
+            let written = self.source.slice(token.start_byte()..usize::MAX);
+            let mended = ["<<<", "<>"].into_iter().find(|long| written.starts_with(long));
+            mended.unwrap_or(self.text(*token).trim())
+        });
+        let operator = operator.to_owned();
         let descriptor = find("file_descriptor").and_then(|it| self.text(it).trim().parse().ok());
         let target = if let Some(body) = find("heredoc_body") {
             let delimiter = find("heredoc_start").map_or("", |it| self.text(it));

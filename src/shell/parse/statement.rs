@@ -71,7 +71,12 @@ impl Walker<'_> {
             self.feed(ids, (position > 0).then_some(Feed::Pipe));
         }
         let all = self.since(first);
-        if units.first().is_some_and(|unit| unit.is_negated) {
+        // Mending hides the `!` before a compound command from the grammar.
+        let follows_bang = |node: Node| {
+            self.source.slice(0..node.start_byte()).trim_end_matches(' ').ends_with('!')
+        };
+        let is_negated = |unit: &Unit| unit.is_negated || unit.node.is_some_and(follows_bang);
+        if units.first().is_some_and(is_negated) {
             self.enclose(&all, &Frame::Negation);
         }
         self.previous = if all.is_empty() { previous } else { all.clone() };

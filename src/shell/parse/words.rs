@@ -111,16 +111,15 @@ impl Walker<'_> {
 
     fn expansion(&mut self, node: Node, host: &Host, variables: &mut Vec<String>) -> Part {
         let (range, nodes) = (self.range(node), children(node));
+        let text = self.source.slice(range.clone());
+        let is_sum = text.starts_with("$((") && text.ends_with("))");
         let frame = match node.kind() {
             "expansion" => return self.parameter(range, &nodes, host, variables),
             "process_substitution" => Frame::ProcessSubstitution(host.clone()),
-            "command_substitution" => Frame::Substitution(host.clone()),
+            // In some places the grammar takes `$((` for a substituted subshell.
+            "command_substitution" if !is_sum => Frame::Substitution(host.clone()),
             _ => {
-                let (open, close) = if self.source.slice(range.clone()).starts_with("$[") {
-                    (2, 1)
-                } else {
-                    (3, 2)
-                };
+                let (open, close) = if text.starts_with("$[") { (2, 1) } else { (3, 2) };
                 let inside = range.start + open..range.end.saturating_sub(close);
                 return self.arithmetic(inside, &nodes, host, variables);
             }
