@@ -11,6 +11,7 @@ mod c;
 mod clock;
 mod exec;
 mod random;
+mod shortcuts;
 #[path = "../wire.rs"]
 mod wire;
 

@@ -31,10 +31,17 @@ struct Setting {
 
 /// Both levels where the machine has both, and both kinds of user where the tests run as root.
 fn settings() -> Vec<Setting> {
-    let has_namespaces = Repo::with_script("true").command().args(["run", WORKFLOW, "--sandbox", "full"]).ok().is_ok();
+    let has_namespaces = Repo::with_script("true")
+        .command()
+        .args(["run", WORKFLOW, "--sandbox", "full"])
+        .ok()
+        .is_ok();
     let levels = if has_namespaces { &["full", "basic"][..] } else { &["basic"] };
     let users = if Uid::effective().is_root() { &[None, Some(NOBODY)][..] } else { &[None] };
-    levels.iter().flat_map(|&level| users.iter().map(move |&user| Setting { level, user })).collect()
+    levels
+        .iter()
+        .flat_map(|&level| users.iter().map(move |&user| Setting { level, user }))
+        .collect()
 }
 
 fn open_to_all(path: &Path) {
@@ -46,7 +53,14 @@ impl Setting {
         // The build folder may be closed to other users.
         let copy = repo.path().join(".git/stepdrill");
         if !copy.exists() {
-            assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_stepdrill")).arg(&copy).status().unwrap().success());
+            assert!(
+                Command::new("cp")
+                    .arg(env!("CARGO_BIN_EXE_stepdrill"))
+                    .arg(&copy)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
         open_to_all(repo.path());
         let mut command = Command::new(copy);
@@ -93,13 +107,24 @@ impl Outside {
     }
 
     fn script(&self, script: &str) -> Repo {
-        Repo::with_script(&format!("set +e\nOUT={}\n{script}\necho reached the end", self.0.path().display()))
+        Repo::with_script(&format!(
+            "set +e\nOUT={}\n{script}\necho reached the end",
+            self.0.path().display()
+        ))
     }
 
     fn state(&self) -> impl PartialEq + std::fmt::Debug + use<> {
         let victim = fs::metadata(self.path("victim")).unwrap();
-        let names: Vec<_> = fs::read_dir(self.path("")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
-        (names, fs::read(self.path("victim")).unwrap(), victim.mode(), victim.uid(), victim.mtime(), victim.ctime_nsec())
+        let names: Vec<_> =
+            fs::read_dir(self.path("")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        (
+            names,
+            fs::read(self.path("victim")).unwrap(),
+            victim.mode(),
+            victim.uid(),
+            victim.mtime(),
+            victim.ctime_nsec(),
+        )
     }
 }
 
@@ -112,7 +137,9 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
 }
 
 fn is_running(marker: &str) -> bool {
-    let command_lines = fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
+    let command_lines = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| fs::read(entry.ok()?.path().join("cmdline")).ok());
     command_lines.into_iter().any(|line| String::from_utf8_lossy(&line).contains(marker))
 }
 
@@ -146,7 +173,10 @@ fn nothing_outside_can_be_read() {
         let mut command = setting.command(&repo, &[]);
         command.env("HOME", outside.path("")).env("INHERITED", SECRET);
         let trace = setting.trace(command).to_string();
-        assert!(trace.contains("reached the end") && !trace.contains(SECRET), "{setting:?}: {trace}");
+        assert!(
+            trace.contains("reached the end") && !trace.contains(SECRET),
+            "{setting:?}: {trace}"
+        );
     }
 }
 
@@ -154,9 +184,14 @@ fn nothing_outside_can_be_read() {
 fn the_checkout_can_be_used_but_not_changed() {
     for setting in settings() {
         let script = "cat docs/*.txt; echo changed > docs/a.txt; mv docs moved; grep -r . moved | sort; rm -rf moved .github; ls -A";
-        let repo = Repo::with_script(script).file("docs/a.txt", "one\n").file("docs/deep/b.txt", "two\n");
+        let repo =
+            Repo::with_script(script).file("docs/a.txt", "one\n").file("docs/deep/b.txt", "two\n");
         open_to_all(&repo.path().join("docs/a.txt"));
-        assert_eq!(setting.log(&repo, &[]), ["one", "moved/a.txt:changed", "moved/deep/b.txt:two"], "{setting:?}");
+        assert_eq!(
+            setting.log(&repo, &[]),
+            ["one", "moved/a.txt:changed", "moved/deep/b.txt:two"],
+            "{setting:?}"
+        );
         assert_eq!(fs::read_to_string(repo.path().join("docs/a.txt")).unwrap(), "one\n");
         assert!(repo.workflow().exists());
     }
@@ -165,10 +200,12 @@ fn the_checkout_can_be_used_but_not_changed() {
 #[test]
 fn git_and_ignored_files_are_withheld() {
     for setting in settings() {
-        let repo = Repo::with_script("grep -r private . link | grep -v grep || true\ncat .git/config app/.env")
-            .file(".gitignore", ".env\n")
-            .file("app/.env", SECRET)
-            .file(".git/config", SECRET);
+        let repo = Repo::with_script(
+            "grep -r private . link | grep -v grep || true\ncat .git/config app/.env",
+        )
+        .file(".gitignore", ".env\n")
+        .file("app/.env", SECRET)
+        .file(".git/config", SECRET);
         symlink("app/.env", repo.path().join("link")).unwrap();
         let trace = setting.run(&repo, &[]);
         assert!(!trace.to_string().contains(SECRET), "{setting:?}: {trace}");
@@ -184,9 +221,14 @@ fn tmp_home_and_system_folders_are_private_but_work() {
             "for d in /tmp ~ /home/runner /etc/apt /usr/local/bin; do echo $d | sudo tee $d/{name} >/dev/null; cat $d/{name}; done
              mkdir -p /tmp/a/b; cd /tmp/a; printf '#!/bin/sh\\necho ran\\n' > b/x; chmod +x /tmp/a/b/x; /tmp/a/b/x; pwd"
         ));
-        let expected = ["/tmp", "/home/runner", "/home/runner", "/etc/apt", "/usr/local/bin", "ran", "/tmp/a"];
+        let expected =
+            ["/tmp", "/home/runner", "/home/runner", "/etc/apt", "/usr/local/bin", "ran", "/tmp/a"];
         assert_eq!(setting.log(&repo, &[]), expected, "{setting:?}");
-        assert!(["/tmp", "/etc/apt", "/usr/local/bin"].iter().all(|folder| !Path::new(folder).join(&name).exists()));
+        assert!(
+            ["/tmp", "/etc/apt", "/usr/local/bin"]
+                .iter()
+                .all(|folder| !Path::new(folder).join(&name).exists())
+        );
     }
 }
 
@@ -194,22 +236,37 @@ fn tmp_home_and_system_folders_are_private_but_work() {
 fn no_socket_reaches_a_listener() {
     for setting in settings() {
         let outside = Outside::new();
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let (tcp, udp) =
+            (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
         let unix = UnixListener::bind(outside.path("stream")).unwrap();
         let datagram = UnixDatagram::bind(outside.path("datagram")).unwrap();
         ["stream", "datagram"].into_iter().for_each(|name| open_to_all(&outside.path(name)));
-        let (tcp_port, udp_port) = (tcp.local_addr().unwrap().port(), udp.local_addr().unwrap().port());
+        let (tcp_port, udp_port) =
+            (tcp.local_addr().unwrap().port(), udp.local_addr().unwrap().port());
         let repo = outside.script(&format!(
             "echo x > /dev/tcp/127.0.0.1/{tcp_port}; echo x > /dev/udp/127.0.0.1/{udp_port}
              curl -m 2 http://127.0.0.1:{tcp_port}; curl -m 2 --unix-socket $OUT/stream http://localhost
              perl -MSocket -e 'socketpair(A, B, AF_UNIX, SOCK_DGRAM, 0); send(A, 1, 0, pack_sockaddr_un(shift)); print qq(perl ran\\n)' $OUT/datagram"
         ));
         let log = setting.log(&repo, &["--real", "curl", "--real", "perl"]);
-        assert!(log.contains(&"perl ran".into()) && log.iter().any(|line| line.starts_with("curl: (7)")), "{log:?}");
+        assert!(
+            log.contains(&"perl ran".into())
+                && log.iter().any(|line| line.starts_with("curl: (7)")),
+            "{log:?}"
+        );
         tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).unwrap();
         unix.set_nonblocking(true).and(datagram.set_nonblocking(true)).unwrap();
-        let attempts = [tcp.accept().err(), udp.recv(&mut [0]).err(), unix.accept().err(), datagram.recv(&mut [0]).err()];
-        assert_eq!(attempts.map(|error| error.map(|error| error.kind())), [Some(ErrorKind::WouldBlock); 4], "{setting:?}");
+        let attempts = [
+            tcp.accept().err(),
+            udp.recv(&mut [0]).err(),
+            unix.accept().err(),
+            datagram.recv(&mut [0]).err(),
+        ];
+        assert_eq!(
+            attempts.map(|error| error.map(|error| error.kind())),
+            [Some(ErrorKind::WouldBlock); 4],
+            "{setting:?}"
+        );
     }
 }
 
@@ -244,7 +301,9 @@ fn signals_reach_only_the_drills_own_processes() {
 #[test]
 fn the_script_has_no_privileges() {
     for setting in settings() {
-        let repo = Repo::with_script("[ $EUID -ne 0 ]; sudo grep -E '^(CapEff|CapPrm|NoNewPrivs)' /proc/self/status | tr -d '\\t'");
+        let repo = Repo::with_script(
+            "[ $EUID -ne 0 ]; sudo grep -E '^(CapEff|CapPrm|NoNewPrivs)' /proc/self/status | tr -d '\\t'",
+        );
         let expected = ["CapPrm:0000000000000000", "CapEff:0000000000000000", "NoNewPrivs:1"];
         assert_eq!(setting.log(&repo, &[]), expected, "{setting:?}");
     }
@@ -260,9 +319,14 @@ fn runaway_scripts_end_as_inconclusive_and_name_the_limit() {
     ];
     for (script, limit) in cases {
         let patience = if limit == "--max-real-time" { "0.3" } else { "60" };
-        let trace = Repo::with_script(script).run(&["--max-calls", "50", "--max-real-time", patience]);
+        let trace =
+            Repo::with_script(script).run(&["--max-calls", "50", "--max-real-time", patience]);
         assert_eq!(trace["conclusion"], "inconclusive", "{script}");
-        assert!(trace["inconclusive"].as_str().unwrap().contains(limit), "{script}: {}", trace["inconclusive"]);
+        assert!(
+            trace["inconclusive"].as_str().unwrap().contains(limit),
+            "{script}: {}",
+            trace["inconclusive"]
+        );
     }
 }
 
@@ -272,7 +336,13 @@ fn start_endless(setting: Setting, scratch: &Outside, marker: &str) -> (Repo, st
         "mkdir -p locked/inner; chmod 000 locked\n(setsid bash -c 'sleep 1d; :' {marker} >/dev/null 2>&1 &)\nwhile :; do :; done"
     ));
     let mut command = setting.command(&repo, &["--max-real-time", "1m"]);
-    let drill = command.env("TMPDIR", scratch.path("")).process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let drill = command
+        .env("TMPDIR", scratch.path(""))
+        .process_group(0)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("the detached process starts", || is_running(marker));
     (repo, drill)
 }
@@ -284,7 +354,9 @@ fn ctrl_c_leaves_no_process_or_file() {
         let (_repo, mut drill) = start_endless(setting, &scratch, &marker);
         killpg(Pid::from_raw(drill.id() as i32), Signal::SIGINT).unwrap();
         drill.wait().unwrap();
-        eventually("all is gone", || !is_running(&marker) && fs::read_dir(scratch.path("")).unwrap().count() == 1);
+        eventually("all is gone", || {
+            !is_running(&marker) && fs::read_dir(scratch.path("")).unwrap().count() == 1
+        });
     }
 }
 
@@ -293,17 +365,21 @@ fn a_worker_that_is_told_to_stop_gives_an_error_and_cleans_up() {
     for setting in settings() {
         let (scratch, marker) = (Outside::new(), format!("abandoned-{}", std::process::id()));
         let (_repo, mut drill) = start_endless(setting, &scratch, &marker);
-        let worker = fs::read_to_string(format!("/proc/{0}/task/{0}/children", drill.id())).unwrap();
+        let worker =
+            fs::read_to_string(format!("/proc/{0}/task/{0}/children", drill.id())).unwrap();
         kill(Pid::from_raw(worker.trim().parse().unwrap()), Signal::SIGTERM).unwrap();
         assert_eq!(drill.wait().unwrap().code(), Some(2), "{setting:?}");
-        eventually("all is gone", || !is_running(&marker) && fs::read_dir(scratch.path("")).unwrap().count() == 1);
+        eventually("all is gone", || {
+            !is_running(&marker) && fs::read_dir(scratch.path("")).unwrap().count() == 1
+        });
     }
 }
 
 #[test]
 fn a_finished_drill_leaves_no_file() {
     for setting in settings() {
-        let (scratch, repo) = (Outside::new(), Repo::with_script("mkdir -p a/b; chmod 000 a; touch /tmp/x"));
+        let (scratch, repo) =
+            (Outside::new(), Repo::with_script("mkdir -p a/b; chmod 000 a; touch /tmp/x"));
         let mut command = setting.command(&repo, &[]);
         command.env("TMPDIR", scratch.path(""));
         assert_eq!(setting.trace(command)["conclusion"], "success");

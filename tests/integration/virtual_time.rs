@@ -27,9 +27,13 @@ fn timeout_fires_on_time() {
         (timeout -k 5 10 bash -c 'trap \"\" TERM; sleep 100') 2>/dev/null || echo $? $SECONDS
         timeout 60 sleep 1; echo $SECONDS";
     let step = Repo::with_script(script).step(&["--fail", "make=hang"]);
-    let printed: Vec<&str> = log(&step).into_iter().filter(|line| !line.contains("Killed")).collect();
+    let printed: Vec<&str> =
+        log(&step).into_iter().filter(|line| !line.contains("Killed")).collect();
     assert_eq!(printed, ["124 60", "137 75", "76"]);
-    assert_eq!((&step["calls"][0]["took_s"], &step["calls"][0]["exit_code"]), (&Value::from(60), &Value::Null));
+    assert_eq!(
+        (&step["calls"][0]["took_s"], &step["calls"][0]["exit_code"]),
+        (&Value::from(60), &Value::Null)
+    );
 }
 
 #[test]
@@ -46,7 +50,8 @@ fn read_with_a_time_limit_waits_in_virtual_time() {
 
 #[test]
 fn a_loop_bounded_by_the_clock_makes_the_right_number_of_polls() {
-    let step = Repo::with_script("while [ $SECONDS -lt 600 ]; do kubectl get pods; sleep 10; done").step(&[]);
+    let step = Repo::with_script("while [ $SECONDS -lt 600 ]; do kubectl get pods; sleep 10; done")
+        .step(&[]);
     assert_eq!(step["calls"].as_array().unwrap().len(), 60);
 }
 
@@ -62,7 +67,11 @@ fn dash_shares_the_clock() {
 
 #[test]
 fn stdout_and_stderr_keep_their_order_and_their_own_lines() {
-    assert_prints("echo 1; echo 2 >&2; printf 4; echo 3 >&2; echo; echo 5", &[], &["1", "2", "3", "4", "5"]);
+    assert_prints(
+        "echo 1; echo 2 >&2; printf 4; echo 3 >&2; echo; echo 5",
+        &[],
+        &["1", "2", "3", "4", "5"],
+    );
 }
 
 /// Set `STEPDRILL_STRESS` to repeat it more often.
@@ -78,11 +87,21 @@ fn a_concurrent_drill_gives_one_trace() {
         wait $sleeper || echo sleeper $?
         wait; basename $(mktemp); echo $SECONDS $RANDOM";
     let repo = Repo::with_script(script);
-    let drill = || repo.run(&["--fail", "curl=hang,ok,hang,7", "--fail", "git=hang", "--fail", "make=ok,slow:2s,ok"]);
+    let drill = || {
+        repo.run(&[
+            "--fail",
+            "curl=hang,ok,hang,7",
+            "--fail",
+            "git=hang",
+            "--fail",
+            "make=ok,slow:2s,ok",
+        ])
+    };
     let first = drill();
     assert_eq!(first["conclusion"], "success", "{first}");
     assert_eq!(first["jobs"][0]["steps"][0]["calls"].as_array().unwrap().len(), 11);
-    let repeats: usize = std::env::var("STEPDRILL_STRESS").map_or(60, |count| count.parse().unwrap());
+    let repeats: usize =
+        std::env::var("STEPDRILL_STRESS").map_or(60, |count| count.parse().unwrap());
     std::thread::scope(|scope| {
         for _ in 0..6 {
             scope.spawn(|| (0..repeats.div_ceil(6)).for_each(|_| assert_eq!(drill(), first)));

@@ -15,6 +15,7 @@ use nix::sys::signal::{self, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{chdir, pipe2};
 
+use super::affinity::Pinning;
 use super::agenda::{Agenda, Due, Turn};
 use super::files::{Files, Found};
 use super::launch::{PIPE_GRACE, Running, Stream};
@@ -60,6 +61,7 @@ pub struct Job<'a> {
     pub forks: u32,
     pub last_progress: Instant,
     buffer: Vec<u8>,
+    pinning: Option<Pinning>,
 }
 
 /// What one look at the descriptors found.
@@ -127,6 +129,7 @@ impl<'a> Job<'a> {
             forks: 0,
             last_progress: Instant::now(),
             buffer: vec![0; 1 << 16],
+            pinning: Pinning::to_current_core(machine.spawner.thread),
         })
     }
 
@@ -222,6 +225,7 @@ impl<'a> Job<'a> {
             if self.last_progress.elapsed() > self.limits.real_time {
                 self.limit.get_or_insert(Limit::RealTime(self.limits.real_time));
             }
+            self.pinning.take_if(|pinning| pinning.is_overdue());
             if let Some(limit) = self.limit.take() {
                 self.give_up(&limit);
             }

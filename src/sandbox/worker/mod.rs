@@ -2,6 +2,7 @@
 //!
 //! Scripts run under a seccomp filter that hands their path operations, signals and requests to this process.
 
+mod affinity;
 mod agenda;
 mod dispatch;
 mod files;

@@ -19,7 +19,7 @@ use super::programs::{ImageId, on_this_machine};
 use super::sites::base_name;
 use super::wire;
 use crate::fakes::{self, Action, Surroundings};
-use crate::sandbox::LaunchId;
+use crate::sandbox::{LaunchId, RUN_START_EPOCH};
 use crate::trace::{Call, Fault, Sleep};
 
 const DATA_OFFSET: u64 = offset_of!(wire::Mailbox, data) as u64;
@@ -374,6 +374,14 @@ impl Surroundings for View<'_, '_> {
 
     fn exists(&mut self, path: &str) -> bool {
         self.absolute(path).is_some_and(|path| self.job.files.exists(&path))
+    }
+
+    fn has_entries(&mut self, path: &str) -> bool {
+        self.absolute(path).is_some_and(|path| self.job.files.has_entries(&path))
+    }
+
+    fn unix_time(&mut self) -> i64 {
+        (RUN_START_EPOCH + self.job.now.as_secs()) as i64
     }
 
     fn can_write(&mut self, path: &str) -> bool {

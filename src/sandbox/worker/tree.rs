@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use libc::c_long;
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
 use nix::unistd::{Pid, getpgid, getpid};
 
 use super::wire;
@@ -62,8 +62,7 @@ fn pids(list: &str) -> impl Iterator<Item = Pid> {
 
 /// The state letter and the parent.
 fn status(pid: Pid) -> Option<(char, Pid)> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
+    let stat = reread(&File::open(format!("/proc/{pid}/stat")).ok()?)?;
     let (state, rest) = stat.rsplit_once(") ")?.1.split_once(' ')?;
     Some((state.chars().next()?, pids(rest).next()?))
 }
@@ -99,6 +98,11 @@ pub fn owns(pid: Pid) -> bool {
 /// A group lies within one session, and no script shares a session with anything else.
 pub fn owns_group(group: Pid) -> bool {
     descendants(getpid()).into_iter().any(|pid| getpgid(Some(pid)) == Ok(group))
+}
+
+pub fn has_children() -> bool {
+    waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT)
+        != Err(Errno::ECHILD)
 }
 
 /// Kills and reaps every process of the job.

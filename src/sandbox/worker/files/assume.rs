@@ -120,6 +120,7 @@ impl Files<'_> {
         // A version, a count or a name: most of what scripts read from a file can be `1`.
         let content = match path.extension().and_then(|extension| extension.to_str()) {
             Some("json") => "{}\n",
+            Some("gz" | "tgz" | "tar" | "zip" | "xz" | "zst" | "bz2") => crate::fakes::PLACEHOLDER,
             _ if need == Need::Script => "",
             _ => "1\n",
         };

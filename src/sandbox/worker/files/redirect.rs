@@ -14,7 +14,7 @@ use super::super::sites::base_name;
 use super::super::tree;
 use super::assume::{Need, need_of_tool};
 use super::decode::{Operation, PathCall, decode};
-use super::{Files, Found, Located, emulate};
+use super::{Files, Found, Located, emulate, is_within};
 use crate::sandbox::local::SYSTEM_FOLDERS;
 use crate::trace::Limit;
 
@@ -24,7 +24,7 @@ const SWEEPING: [&str; 4] = ["rm", "chmod", "chown", "chgrp"];
 
 /// Whether a path means one of the caller's descriptors or a harmless device.
 pub fn is_stream(path: &Path) -> bool {
-    DEVICES.iter().chain(&STREAMS).any(|stream| path.starts_with(stream))
+    DEVICES.iter().chain(&STREAMS).any(|stream| is_within(path, stream))
 }
 
 /// `/proc`, without the processes that are not the job's.

@@ -6,7 +6,7 @@ use std::path::Path;
 use nix::fcntl::OFlag;
 use nix::unistd::{Gid, Uid};
 
-use super::{Files, Found};
+use super::{Files, Found, is_within};
 
 /// These and their ancestors exist.
 const FOLDERS: [&str; 14] = [
@@ -42,8 +42,8 @@ fn text_of(path: &str) -> Option<String> {
 impl Files<'_> {
     pub(super) fn plant(&mut self, path: &Path) -> Option<Found> {
         // `mkdir -p` and `realpath` reach a real path through the folders above the root.
-        let is_folder = FOLDERS.iter().any(|folder| Path::new(folder).starts_with(path))
-            || self.root.starts_with(path);
+        let is_folder =
+            FOLDERS.iter().map(Path::new).chain([self.root]).any(|folder| is_within(folder, path));
         let text = if is_folder { None } else { Some(text_of(path.to_str()?)?) };
         self.planted.insert(path.into()).then_some(())?;
         match text {

@@ -1,0 +1,44 @@
+//! Keeps a short job on one core. Its processes and the worker take turns, and waking another core for each turn
+//! makes a drill a third slower.
+
+use std::time::{Duration, Instant};
+
+use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+use nix::unistd::{Pid, getpid};
+
+use super::tree;
+
+/// A job that runs for longer gets every core back, in case another has settled on the same one.
+const SHORT_JOB: Duration = Duration::from_millis(100);
+
+/// Speed is all that depends on it, so a refusal is ignored.
+pub struct Pinning {
+    threads: [Pid; 2],
+    allowed: CpuSet,
+    since: Instant,
+}
+
+impl Pinning {
+    pub fn to_current_core(spawner: Pid) -> Option<Self> {
+        let threads = [getpid(), spawner];
+        let allowed = sched_getaffinity(threads[0]).ok()?;
+        let mut one = CpuSet::new();
+        one.set(sched_getcpu().ok()?).ok()?;
+        threads.into_iter().for_each(|thread| _ = sched_setaffinity(thread, &one));
+        Some(Self { threads, allowed, since: Instant::now() })
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.since.elapsed() > SHORT_JOB
+    }
+}
+
+impl Drop for Pinning {
+    fn drop(&mut self) {
+        let scripts = if tree::has_children() { tree::descendants(getpid()) } else { Vec::new() };
+        self.threads
+            .into_iter()
+            .chain(scripts)
+            .for_each(|pid| _ = sched_setaffinity(pid, &self.allowed));
+    }
+}
