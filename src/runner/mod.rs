@@ -1,1 +1,71 @@
-//! Steps, jobs and runs, played as GitHub plays them.
+//! Steps, jobs and runs, as GitHub plays them: a scenario goes in and a trace comes out.
+
+mod action;
+mod alone;
+mod assignment;
+mod background;
+mod call;
+mod checkout;
+mod command_files;
+mod composite;
+mod contexts;
+mod earlier_env;
+mod effects;
+mod environment;
+mod github;
+mod given;
+mod graph;
+mod hash_files;
+mod inputs;
+mod job;
+mod ledger;
+mod legs;
+mod log_commands;
+mod machine;
+mod mask;
+mod matrix;
+mod mock;
+mod payload;
+mod plan;
+mod plausible;
+mod retry;
+mod run;
+mod script;
+mod settings;
+mod shell;
+mod step;
+mod usage;
+mod wretry;
+
+pub use matrix::{Leg, Strategy};
+pub use mock::{Cue, Director, Given};
+pub use plan::{Needs, Planner, conclusion};
+pub use settings::{Group, Settings};
+
+use crate::Result;
+use crate::trace::{Scenario, Trace};
+use crate::workflow::{Document, Repository};
+
+/// Plays the scenario, running scripts for real.
+pub fn play(repository: &Repository, document: &Document, scenario: &Scenario) -> Result<Trace> {
+    play_directed(repository, document, scenario, &mut |_| None)
+}
+
+/// Plays the scenario, asking `director` before each job and step whether to give it an ending
+/// instead. No sandbox is opened unless a script has to run.
+pub fn play_directed(
+    repository: &Repository,
+    document: &Document,
+    scenario: &Scenario,
+    director: &mut Director<'_>,
+) -> Result<Trace> {
+    let alone = run::select(document, scenario)?;
+    let file = run::file_name(repository, document.source());
+    let reach = alone.as_ref().map(|selected| alone::text_in_reach(document, selected));
+    let is_read = |input: &str| {
+        reach.as_ref().is_none_or(|text| text.contains(&format!("inputs.{input}").to_lowercase()))
+    };
+    let planner = Planner::listing(document, &file, scenario, &is_read)?;
+    run::Run::new(repository, document, scenario, &mut |cue| director(cue), planner)
+        .play(alone.as_ref())
+}

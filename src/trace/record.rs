@@ -158,6 +158,8 @@ pub struct StepTrace {
     pub log: Vec<LogLine>,
     /// What the runner itself said about it, such as `Process completed with exit code 28.`
     pub messages: Vec<String>,
+    /// The errors, warnings and notices that it raised with log commands.
+    pub annotations: Vec<Annotation>,
     /// Its faked calls.
     pub calls: Vec<Call>,
     /// Its calls of `sleep`.
@@ -185,6 +187,16 @@ pub struct StepTrace {
     pub limit: Option<Limit>,
     /// The steps of the local action that it uses.
     pub steps: Vec<StepTrace>,
+}
+
+/// What `::error::`, `::warning::` or `::notice::` raised.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Annotation {
+    /// `error`, `warning` or `notice`.
+    pub level: &'static str,
+    /// Its text, with secrets masked.
+    pub message: String,
 }
 
 /// One line of a step's log. In JSON it is only the text.

@@ -47,6 +47,8 @@ pub struct Scenario {
     pub payload: Option<serde_json::Value>,
     /// When the run is cancelled.
     pub cancel_at: Option<Duration>,
+    /// Let steps and jobs run past their timeouts, to see how long they would take.
+    pub lift_timeouts: bool,
     /// Create each file or folder that the script needs and the checkout lacks.
     pub assume_files: bool,
     /// The level asked for. The default is the best available.
