@@ -1,3 +1,5 @@
 //! The `stepdrill` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    stepdrill::cli::main()
+}

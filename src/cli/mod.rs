@@ -1,1 +1,55 @@
-//! The command line. Nothing else prints.
+//! The command line: a thin file for each command. Nothing else prints.
+
+mod output;
+mod run;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const AFTER_HELP: &str = "\
+Examples:
+  stepdrill run .github/workflows/collect.yml --step trigger --fail curl=hang
+  stepdrill test
+
+Exit status:
+  0  all is well
+  1  the drilled run did not succeed, or a promise is broken
+  2  the job could not be done: bad usage or input, no sandbox, an inconclusive drill,
+     or a fault that never matched";
+
+/// A fire drill for GitHub Actions workflows: run their failure paths in a sandbox, in virtual time
+#[derive(Parser)]
+#[command(name = "stepdrill", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(Box<run::Run>),
+    Test(test::Test),
+}
+
+/// How a command ended, from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Well = 0,
+    Broken = 1,
+    NotDone = 2,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Run(command) => command.execute(),
+        Command::Test(command) => command.execute(),
+    };
+    let status = result.unwrap_or_else(|error| {
+        output::print_error(&error);
+        Status::NotDone
+    });
+    ExitCode::from(status as u8)
+}

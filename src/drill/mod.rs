@@ -1,1 +1,20 @@
-//! The library: a builder, assertions and drill files.
+//! The library: a builder for drills, assertions on what they show, and drill files.
+
+mod assert;
+mod builder;
+mod files;
+mod into;
+mod options;
+#[cfg(feature = "cli")]
+mod schema;
+mod yaml;
+
+pub use assert::{Assert, AssertError};
+pub use builder::Drill;
+#[cfg(feature = "cli")]
+pub use builder::open_workflow;
+pub use files::*;
+pub use into::{IntoPredicate, IntoValue};
+pub use options::{Options, Source, replay_argv, scenario_file};
+#[cfg(feature = "cli")]
+pub use schema::drill_file_schema;

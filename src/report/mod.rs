@@ -1,1 +1,7 @@
-//! Results as people and programs read them.
+//! Results in the formats that other programs read.
+
+mod json;
+mod junit;
+
+pub use json::json;
+pub use junit::junit;

@@ -9,6 +9,7 @@
 mod cli;
 mod common;
 mod curl_parity;
+mod drill_files;
 mod expressions;
 mod fakes;
 mod jobs;

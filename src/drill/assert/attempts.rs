@@ -1,0 +1,155 @@
+//! How often a step tried a command, and how often it promised to.
+
+use std::fmt;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::shell::{Environment, Hints, advertised_in_log};
+use crate::trace::{Call, Fault, LogLine, StepTrace, counted};
+
+/// The inputs in which retry actions take their number of attempts.
+const ATTEMPT_INPUTS: [&str; 2] = ["max_attempts", "attempt_limit"];
+
+/// One step's tries of one command.
+pub struct Retry<'a> {
+    step: &'a StepTrace,
+    pub made: usize,
+    pub promise: Option<Promise>,
+}
+
+pub struct Promise {
+    attempts: usize,
+    /// Whether each attempt is announced, so that one too many can be told from a second round.
+    exact: bool,
+    source: String,
+}
+
+/// A line of the log that counts attempts.
+struct Counter<'a> {
+    order: u32,
+    number: u32,
+    total: u32,
+    text: &'a str,
+}
+
+impl<'a> Retry<'a> {
+    /// The retries that an assertion is about: those of the steps with a faulted call, if there
+    /// are any, and of these all that promise a number, or else the first.
+    pub fn among(mut steps: Vec<&'a StepTrace>) -> Vec<Self> {
+        if steps.iter().flat_map(|step| &step.calls).any(is_faulted) {
+            steps.retain(|step| step.calls.iter().any(is_faulted));
+        }
+        let mut retries: Vec<Self> = steps.into_iter().filter_map(Self::of).collect();
+        match retries.iter().any(|retry| retry.promise.is_some()) {
+            true => retries.retain(|retry| retry.promise.is_some()),
+            false => retries.truncate(1),
+        }
+        retries
+    }
+
+    /// A bound may count retries and not attempts, or sit in an outer loop, so it is only a floor.
+    pub fn keeps_promise(&self) -> bool {
+        self.promise.as_ref().is_some_and(|promise| {
+            self.made == promise.attempts || (self.made > promise.attempts && !promise.exact)
+        })
+    }
+
+    fn of(step: &'a StepTrace) -> Option<Self> {
+        let calls = most_tried(&step.calls)?;
+        let first = calls.first()?;
+        let counters = counters(step, first);
+        let Some(counter) = counters.first() else {
+            let promise = action_promise(step).or_else(|| loop_promise(step, first));
+            let own_tries = || calls.iter().map(|call| call.faults.len().max(1)).sum();
+            let made = if promise.is_some() { calls.len() } else { own_tries() };
+            return Some(Self { step, made, promise });
+        };
+
+        let number_at = |call: &&Call| {
+            counters
+                .iter()
+                .rfind(|counter| counter.order < call.order)
+                .map(|counter| counter.number)
+        };
+        let numbers: Option<IndexSet<u32>> = calls.iter().map(number_at).collect();
+        let source = format!("printed `{}`", counter.text.trim());
+        let promise =
+            Promise { attempts: counter.total as usize, exact: numbers.is_some(), source };
+        Some(Self {
+            step,
+            made: numbers.map_or(calls.len(), |all| all.len()),
+            promise: Some(promise),
+        })
+    }
+}
+
+impl fmt::Display for Retry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "step `{}` made {}", self.step.name, counted(self.made, "attempt"))
+    }
+}
+
+impl fmt::Display for Promise {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "it advertises {}: it {}", self.attempts, self.source)
+    }
+}
+
+fn is_faulted(call: &Call) -> bool {
+    call.faults.iter().any(|fault| *fault != Fault::Ok)
+}
+
+/// The calls of the command that ran most often, preferring a faulted one and then the first.
+fn most_tried(calls: &[Call]) -> Option<Vec<&Call>> {
+    let mut by_place: IndexMap<_, Vec<&Call>> = IndexMap::new();
+    // A retry that is written out, as in `fetch || fetch`, repeats its words on another line.
+    let mut by_words: IndexMap<_, Vec<&Call>> = IndexMap::new();
+    for call in calls {
+        by_place.entry((call.line, &call.script, call.argv.first())).or_default().push(call);
+        by_words.entry(&call.argv).or_default().push(call);
+    }
+    let groups = by_place.into_values().chain(by_words.into_values());
+    groups.rev().max_by_key(|calls| (calls.iter().any(|call| is_faulted(call)), calls.len()))
+}
+
+/// The lines that count up to the total which the log advertises.
+fn counters<'a>(step: &'a StepTrace, first_call: &Call) -> Vec<Counter<'a>> {
+    let read = |line: &'a LogLine| {
+        let found = advertised_in_log([&line.text])?;
+        let number = *found.attempts.first()?;
+        Some(Counter { order: line.order, number, total: found.total, text: &line.text })
+    };
+    let mut counters: Vec<Counter<'a>> = step.log.iter().filter_map(read).collect();
+    // Only the last line before the first call can be about it. Earlier ones are another loop's.
+    let earlier = counters.partition_point(|counter| counter.order < first_call.order);
+    let starts_loop = earlier > 0 && counters[earlier - 1].number <= 1;
+    counters.drain(..earlier - usize::from(starts_loop));
+    let total = advertised_in_log(counters.iter().map(|counter| counter.text)).map(|it| it.total);
+    counters.retain(|counter| Some(counter.total) == total);
+    counters
+}
+
+fn action_promise(step: &StepTrace) -> Option<Promise> {
+    ATTEMPT_INPUTS.into_iter().find_map(|input| {
+        let attempts = step.with.get(input)?.trim().parse().ok()?;
+        Some(Promise { attempts, exact: false, source: format!("sets `{input}`") })
+    })
+}
+
+/// The bound of the innermost loop that retries the call's program.
+fn loop_promise(step: &StepTrace, call: &Call) -> Option<Promise> {
+    let hints = Hints::of(step.script.as_deref()?);
+    let program = call.argv.first()?.rsplit('/').next()?;
+    let bound = hints.loops.iter().rev().find_map(|each| {
+        // `retry curl …` runs the program as `"$@"`.
+        let commands = hints.reached_from(&each.commands);
+        let runs_it = commands.iter().any(|command| match command.program() {
+            Some(name) => name == program,
+            None => !command.argv().is_empty() && command.is_work(),
+        });
+        let facts = runs_it.then(|| hints.loop_facts(each, &Environment::new()))?;
+        (!facts.is_over_items).then_some(facts.bound)
+    });
+    let attempts = bound??.try_into().ok()?;
+    Some(Promise { attempts, exact: false, source: "has a loop with that bound".into() })
+}

@@ -1,1 +1,0 @@
-//! A trace as text that a person takes in at a glance.
