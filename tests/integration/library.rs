@@ -186,3 +186,12 @@ fn a_long_loop_is_folded_unless_asked_for_whole() {
     assert!(timeline.contains("37 more rounds") && timeline.contains("poll 40"), "{timeline}");
     assert!(!timeline.contains("poll 20") && format!("{trace:#}").contains("poll 20"));
 }
+
+#[test]
+fn the_manual_shows_the_real_timeline() -> Result<()> {
+    let trace = retry("broken").step("trigger").fail("curl", "hang").run()?;
+    for line in trace.to_string().lines() {
+        assert!(include_str!("../../docs/run.md").contains(line), "docs/run.md lacks: {line}");
+    }
+    Ok(())
+}
