@@ -100,6 +100,7 @@ fn a_mistake_in_the_file_is_an_error_at_its_line() {
         ("- name: a\n  expect:\n    attempts: all", ":5: `all` is not a count"),
         ("- name: a\n  expect:\n    within: soon", ":5: `soon` is not a duration"),
         ("- name: a\n  expect: {takes: 1}\n  expect: {takes: 2}", ":5:"),
+        ("- name: a\n  expect:\n    log-matches: (", ":5: `(` is not a regular expression"),
         ("- step: trigger", ":3: missing field `name`"),
         ("- name: a\nformat: 2", ":4: this stepdrill reads format 1"),
         ("  []", "`drills` is empty"),

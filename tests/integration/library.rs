@@ -160,6 +160,20 @@ fn advertised_attempts_come_from_the_log_or_the_loop() {
 }
 
 #[test]
+fn a_retry_action_advertises_its_input() -> Result<()> {
+    let repo = Repo::with_workflow(
+        "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: nick-fields/retry@v3\n        \
+         with: {max_attempts: 4, timeout_minutes: 1, retry_on_exit_code: 7, command: npm ci}",
+    );
+    let drill = Drill::open(repo.workflow())?;
+    let retried = drill.clone().fail("npm", "7").run()?;
+    retried.assert().makes_advertised_attempts().attempts(4).calls("nick-fields/retry", 1);
+    let problem = problem(drill.fail("npm", "1").run()?.assert().try_makes_advertised_attempts());
+    assert!(problem.contains("made 1 attempt, but it advertises 4"), "{problem}");
+    Ok(())
+}
+
+#[test]
 fn a_tools_own_retries_are_attempts() {
     script("curl --retry 2 x.test", |drill| drill.fail("curl", "dns"))
         .assert()

@@ -172,7 +172,7 @@ impl<'a> Assert<'a> {
         }
     }
 
-    pub(super) fn error(&self, problem: impl ToString) -> AssertError {
+    fn error(&self, problem: impl ToString) -> AssertError {
         let problem = self.trace.doubt().unwrap_or_else(|| problem.to_string());
         AssertError { problem, timeline: self.trace.to_string() }
     }

@@ -1,23 +1,18 @@
 //! A drill's `expect:`. Each key is one of the library's assertions.
 
-use std::fmt;
-use std::ops::RangeInclusive;
-
 use indexmap::IndexMap;
-use predicates::Predicate;
-use predicates::prelude::{PredicateBooleanExt, predicate};
-use predicates::reflection::PredicateReflection;
 use serde::Deserialize;
 
 use super::DrillStatus;
+use super::expected::{Attempts, Count, LogTest, Patterns};
+use crate::drill::Assert;
 use crate::drill::options::{Texts, Time};
 #[cfg(feature = "cli")]
 use crate::drill::schema;
-use crate::drill::{Assert, AssertError};
 use crate::trace::{Conclusion, Match, Trace};
 
 /// What must hold for the run, or under `jobs` and `steps` for a part of it.
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("minProperties" = 1)))]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Expect {
@@ -44,7 +39,7 @@ pub struct Expect {
     log_lacks: Option<Texts>,
     /// Regular expressions that the log matches. ^ and $ match at each line
     #[cfg_attr(feature = "cli", schemars(with = "Option<schema::Scalars>"))]
-    log_matches: Option<Texts>,
+    log_matches: Option<Patterns>,
     /// The value of each output
     #[cfg_attr(feature = "cli", schemars(with = "schema::Map<schema::Scalar>"))]
     #[serde(default)]
@@ -102,13 +97,10 @@ impl Expect {
         checks.extend(
             self.calls.iter().map(|(calls, n)| it.try_calls(&calls.to_string(), n.clone())),
         );
-        let contains = |text| predicate::str::contains(text);
-        checks.extend(each(&self.log).map(|text| it.try_log(contains(text))));
-        checks.extend(each(&self.log_lacks).map(|text| it.try_log(contains(text).not())));
-        checks.extend(each(&self.log_matches).map(|pattern| {
-            let matches = predicate::str::is_match(format!("(?m){pattern}"));
-            it.try_log(matches.map_err(|error| it.error(error))?)
-        }));
+        checks.extend(each(&self.log).map(|text| it.try_log(LogTest::Contains(text))));
+        checks.extend(each(&self.log_lacks).map(|text| it.try_log(LogTest::Lacks(text))));
+        let patterns = self.log_matches.iter().flat_map(|patterns| &patterns.0);
+        checks.extend(patterns.map(|pattern| it.try_log(LogTest::Matches(pattern))));
         checks.extend(self.outputs.iter().map(|(name, value)| it.try_output(name, value.as_str())));
         checks.extend(each(&self.ran).map(|name| it.try_ran(name)));
         checks.extend(each(&self.skipped).map(|name| it.try_skipped(name)));
@@ -124,64 +116,7 @@ impl Expect {
         let of_parts = jobs.chain(steps).flat_map(|(part, expect)| {
             part.map_or_else(|error| vec![error.problem], |part| expect.problems(&part))
         });
-        let own =
-            checks.into_iter().filter_map(Result::err).map(|error: AssertError| error.problem);
+        let own = checks.into_iter().filter_map(Result::err).map(|error| error.problem);
         own.chain(of_parts).collect()
-    }
-}
-
-#[derive(Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-enum Attempts {
-    Advertised,
-    Count(Count),
-}
-
-impl TryFrom<String> for Attempts {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        match text.as_str() {
-            "advertised" => Ok(Self::Advertised),
-            _ => text.try_into().map(Self::Count).map_err(|error| error + ", or `advertised`"),
-        }
-    }
-}
-
-/// `3`, `2+` or `2-4`.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-struct Count {
-    text: String,
-    range: RangeInclusive<usize>,
-}
-
-impl TryFrom<String> for Count {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let (least, most) = match (text.strip_suffix('+'), text.split_once('-')) {
-            (Some(least), _) => (least.parse(), Ok(usize::MAX)),
-            (_, Some((least, most))) => (least.parse(), most.parse()),
-            _ => (text.parse(), text.parse()),
-        };
-        match (least, most) {
-            (Ok(least), Ok(most)) if least <= most => Ok(Self { text, range: least..=most }),
-            _ => Err(format!("`{text}` is not a count; write it like 3, 2+ or 2-4")),
-        }
-    }
-}
-
-impl Predicate<usize> for Count {
-    fn eval(&self, count: &usize) -> bool {
-        self.range.contains(count)
-    }
-}
-
-impl PredicateReflection for Count {}
-
-impl fmt::Display for Count {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
     }
 }

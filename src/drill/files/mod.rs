@@ -1,6 +1,7 @@
 //! Drill files: drills and their expectations as YAML, for repositories without Rust.
 
 mod expect;
+mod expected;
 mod format;
 mod results;
 
