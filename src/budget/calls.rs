@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::explorer::Explorer;
-use super::path::{MARGIN, Path};
-use super::reading::retries_itself;
+use super::path::{MARGIN, Path, action_site};
+use super::reading::{key, retries_itself};
 use crate::Result;
 use crate::fakes::{profile, request};
-use crate::trace::{Call, Conclusion, Fault, Match, Rule, StandIn};
+use crate::trace::{Call, Conclusion, Fault, Match, Rule, StandIn, StepTrace};
 
 /// Answers that keep a poll going, for scripts that read a word, JSON, a count or a list.
 const NOT_YET: [&str; 4] = ["pending", r#"{"status":"pending","state":"pending"}"#, "1", ""];
@@ -85,9 +85,8 @@ impl Explorer<'_> {
             let Some(recovered) = self.play(then(&script, rest))? else { break };
             let left = attempts(&recovered, site).len().saturating_sub(script.len());
             // A limit from outside can leave the last attempt less time than the call's own.
-            if recovered.calls_at(site).last().is_some_and(|(_, call)| call.exit_code.is_none()) {
-                paths.extend(self.rescued(&recovered, site)?);
-            }
+            let stopped = recovered.calls_at(site).pop().filter(|(_, call)| call.exit_code.is_none());
+            paths.extend(self.rescued(&recovered, stopped.map(|(step, _)| step))?);
             paths.push(recovered);
             if left == 0 {
                 break;
@@ -109,7 +108,7 @@ impl Explorer<'_> {
             scenario.reply.push(Rule { target: site.clone(), sequence: vec![answer.into()] });
             let Some(polling) = self.play(scenario)? else { break };
             if attempts(&polling, site).len() > attempts(from, site).len() {
-                paths.extend(self.rescued(&polling, site)?);
+                paths.extend(self.rescued(&polling, polling.calls_at(site).pop().map(|(step, _)| step))?);
                 paths.push(polling);
                 break;
             }
@@ -117,10 +116,23 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// The path on which the step that failed at this site succeeds at its last moment.
-    fn rescued(&mut self, path: &Path, site: &Match) -> Result<Option<Path>> {
-        match path.calls_at(site).last() {
-            Some((step, _)) if step.outcome == Conclusion::Failure => {
+    /// The paths on which the action inside a retry action fails or hangs.
+    pub fn vary_retried(&mut self, from: &Path, step: &StepTrace) -> Result<Vec<Path>> {
+        let site = action_site(step.with.get("action").map_or("", |action| action.trim()), step);
+        let mut paths = Vec::new();
+        let fault = if step.with.contains_key("time_out") { Fault::Hang } else { Fault::Exit(1) };
+        if let Some(failed) = self.play(from.failing(&site, vec![fault]))? {
+            let steps = failed.visits().into_iter().map(|visit| visit.step);
+            paths.extend(self.rescued(&failed, steps.rev().find(|it| key(it) == key(step)))?);
+            paths.push(failed);
+        }
+        Ok(paths)
+    }
+
+    /// The path on which a step that failed succeeds at its last moment.
+    fn rescued(&mut self, path: &Path, step: Option<&StepTrace>) -> Result<Option<Path>> {
+        match step {
+            Some(step) if step.outcome == Conclusion::Failure => {
                 let scenario = self.replacing(path, step, StandIn::Success(step.took.saturating_sub(MARGIN)));
                 self.play(scenario)
             }

@@ -5,16 +5,18 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::explorer::Explorer;
-use super::path::{MARGIN, Path, Visit, ran, site_of};
+use super::path::{MARGIN, Path, Visit, action_site, ran, site_of};
 use super::reading::{StepKey, key, retries_itself};
 use crate::Result;
 use crate::fakes::profile;
-use crate::trace::{Call, Conclusion, Fault, Match, Place, StandIn, StepTrace};
+use crate::trace::{Call, Conclusion, Fault, Match, StandIn, StepTrace};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Fork {
     /// The calls at a site hang, fail or are slow.
     Calls(Match),
+    /// The action that a retry action runs hangs or fails.
+    Retried(StepKey),
     /// A step uses up its `timeout-minutes`.
     Timeout(StepKey),
     /// A step that fails for want of real answers succeeds.
@@ -32,13 +34,16 @@ impl Explorer<'_> {
         for (index, &Visit { step, guard }) in visits.iter().enumerate().filter(|(_, it)| ran(it.step)) {
             let mut add = |fork| drop(forks.entry(fork).or_insert(index));
             let reading = self.reader.read(step);
-            let fills_timeout = guard.is_some_and(|(guard, _)| self.fills_timeout(path, guard));
+            let fills_timeout = guard.is_some_and(|(guard, _)| self.fills_timeout(guard));
             for call in step.calls.iter().filter(|_| reading.stops_calls || !fills_timeout) {
                 let profile = profile(&call.argv);
                 let can_fail = profile.can_fail || profile.status_is_answer;
                 if profile.time_limit.is_some() || retries_itself(&call.argv) || (can_fail && reading.waits) {
                     add(Fork::Calls(site_of(call)));
                 }
+            }
+            if reading.stops_calls && step.with.contains_key("action") {
+                add(Fork::Retried(key(step)));
             }
             if step.outcome == Conclusion::Failure && !step.mocked && self.notes.fail_unharmed.contains(&key(step)) {
                 add(Fork::Rescue(key(step)));
@@ -56,6 +61,7 @@ impl Explorer<'_> {
     pub fn branch(&mut self, from: &Path, fork: &Fork, step: &StepTrace) -> Result<Vec<Path>> {
         let scenarios = match (fork, step.timeout) {
             (Fork::Calls(site), _) => return self.vary_calls(from, site),
+            (Fork::Retried(_), _) => return self.vary_retried(from, step),
             (Fork::Rescue(_), _) => vec![self.replacing(from, step, StandIn::Success(step.took))],
             (Fork::Break(_), _) => vec![self.replacing(from, step, StandIn::Failure(step.took))],
             (Fork::Timeout(_), None) => Vec::new(),
@@ -74,12 +80,11 @@ impl Explorer<'_> {
     }
 
     /// Whether only its `timeout-minutes` bounds something in the step.
-    fn fills_timeout(&self, path: &Path, step: &StepTrace) -> bool {
-        let is_replaced = !path.scenario.replace_step.is_empty() && step.mocked && step.uses.is_none();
+    fn fills_timeout(&self, step: &StepTrace) -> bool {
         self.notes.fill_timeout.contains(&key(step))
-            || (step.mocked && !is_replaced)
+            || (step.mocked && step.uses.is_some())
             || step.calls.iter().any(|call| self.is_open(call))
-            || step.steps.iter().any(|inner| ran(inner) && self.fills_timeout(path, inner))
+            || step.steps.iter().any(|inner| ran(inner) && self.fills_timeout(inner))
     }
 
     fn is_open(&self, call: &Call) -> bool {
@@ -90,11 +95,7 @@ impl Explorer<'_> {
     /// A site in a step that succeeds, whose first call can take any time.
     fn slowable(&self, path: &Path, step: &StepTrace) -> Option<Match> {
         let site = match step.uses.as_deref().filter(|_| step.mocked) {
-            Some(uses) => {
-                let program = uses.split('@').next()?.into();
-                let place = step.id.clone().map_or(Place::Line(step.line), Place::Step);
-                Match { program, place: Some(place), words: Vec::new() }
-            }
+            Some(uses) => action_site(uses, step),
             None => site_of(step.calls.iter().find(|call| self.is_open(call))?),
         };
         let is_untouched = step.took == Duration::ZERO && !path.harms(step);

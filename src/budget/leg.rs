@@ -113,7 +113,6 @@ impl<'a> Leg<'a> {
     /// The scenario that singles the leg out when `stepdrill run` plays it.
     pub fn replay(&self, mut scenario: Scenario) -> Scenario {
         scenario.job = Some(self.entry.clone());
-        scenario.lift_timeouts = false;
         if self.count > 1 {
             push_leaves("matrix", &self.outline.matrix, &mut scenario.set);
         }

@@ -120,7 +120,10 @@ impl Subject<'_> {
             cost_per_day: runs_per_day.zip(cost).map(|(runs, cost)| runs * cost),
             drills: legs.iter().map(|(_, worst)| worst.drills).sum(),
             trace: worst.path.as_ref().map(|path| path.trace.clone()),
-            scenario: worst.path.as_ref().map(|path| leg.replay(path.tidy_scenario())),
+            scenario: worst.path.as_ref().map(|path| Scenario {
+                lift_timeouts: legs.iter().any(times_out),
+                ..leg.replay(path.tidy_scenario())
+            }),
         })
     }
 }

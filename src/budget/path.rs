@@ -110,3 +110,9 @@ pub fn site_of(call: &Call) -> Match {
     let program = program.replace(|c: char| c.is_whitespace() || c == '@', "?");
     Match { program, place: call.line.map(Place::Line), words }
 }
+
+/// The match for an action that a step uses.
+pub fn action_site(uses: &str, step: &StepTrace) -> Match {
+    let program = uses.split('@').next().unwrap_or(uses).into();
+    Match { program, place: Some(Place::Line(step.line)), words: Vec::new() }
+}
