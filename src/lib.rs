@@ -23,11 +23,13 @@
 //! - [`Drill`] chooses the place, the values and the [`Fault`]s.
 //! - [`Trace`] is what happened, as plain data. It displays as a timeline that suits a snapshot.
 //! - [`Assert`] checks a trace, and shows the timeline when a check fails.
+//! - [`Drill::budget`] finds the worst case of each job, for [`BudgetAssert`] to check.
 //! - [`assert_drills`] runs drills that are written in YAML.
 //!
 //! Add the crate as a dev-dependency with `default-features = false`, which leaves out the command
 //! line. Drills run on Linux, and need bash and nothing else.
 
+mod budget;
 mod drill;
 mod error;
 mod expr;
@@ -45,8 +47,9 @@ mod workflow;
 #[doc(hidden)]
 pub mod cli;
 
+pub use budget::{Budget, JobBudget};
 pub use drill::{
-    Assert, AssertError, Drill, DrillResult, DrillResults, DrillStatus, IntoPredicate, IntoValue,
+    Assert, AssertError, BudgetAssert, Drill, DrillResult, DrillResults, DrillStatus, IntoPredicate, IntoValue,
     assert_drills, run_drills,
 };
 pub use error::{Error, Result};

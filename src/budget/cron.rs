@@ -1,5 +1,6 @@
 //! When an entry of `on.schedule` fires.
 
+use croner::Weekday;
 use croner::parser::{CronParser, Seconds, Year};
 use jiff::civil::date;
 use jiff::tz::TimeZone;
@@ -49,7 +50,7 @@ impl Cron {
 
     /// The first time after `time` at which it is due.
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
-        let next = self.cron.find_next_occurrence(&time.to_zoned(self.zone.clone()), false);
+        let next = self.cron.find_next_occurrence(&time.to_zoned_datetime(self.zone.clone()), false);
         next.ok().map(|next| next.timestamp())
     }
 
@@ -59,8 +60,9 @@ impl Cron {
         let (mut days, mut days_due) = (0_u32, 0_u32);
         for day in date(2001, 1, 1).series(1.day()).take_while(|day| day.year() < 2029) {
             let (year, month) = (day.year().into(), day.month() as u32);
+            let weekday = Weekday::from_days_from_sunday(day.weekday().to_sunday_zero_offset() as u32);
             let is_due = pattern.month_match(month).unwrap_or(false)
-                && pattern.day_match(year, month, day.day() as u32).unwrap_or(false);
+                && pattern.day_match(year, month, day.day() as u32, weekday).unwrap_or(false);
             days += 1;
             days_due += u32::from(is_due);
         }

@@ -36,10 +36,7 @@ pub fn of(repository: &Repository, document: &Arc<Document>, base: &Scenario, pr
     let workflow = document.as_workflow().ok_or_else(|| {
         Error::Usage(format!("{file} is an action; a budget is for the workflow that uses it"))
     })?;
-    if base.step.is_some() || base.between.is_some() || base.cancel_at.is_some() || !base.fail.is_empty() {
-        let why = "a budget plays whole jobs and chooses its own faults";
-        return Err(Error::Usage(format!("{why}; leave out `step`, `between`, `fail` and `cancel-at`")));
-    }
+    check_scenario(base)?;
     let jobs = match &base.job {
         Some(id) => vec![document.select_job(id)?],
         None => workflow.jobs.iter().collect(),
@@ -48,6 +45,15 @@ pub fn of(repository: &Repository, document: &Arc<Document>, base: &Scenario, pr
     let subject = Subject { repository, document, workflow, file, triggers, base, prices };
     let rows = jobs.into_par_iter().map(|job| subject.rows(job)).collect::<Result<Vec<_>>>()?;
     Ok(Budget { jobs: rows.into_iter().flatten().collect() })
+}
+
+/// Refuses the options that make no sense for a budget.
+pub fn check_scenario(base: &Scenario) -> Result<()> {
+    if base.step.is_some() || base.between.is_some() || base.cancel_at.is_some() || !base.fail.is_empty() {
+        let why = "a budget plays whole jobs and chooses its own faults";
+        return Err(Error::Usage(format!("{why}; leave out `step`, `between`, `fail` and `cancel-at`")));
+    }
+    Ok(())
 }
 
 struct Subject<'a> {

@@ -1,5 +1,6 @@
 //! The command line: a thin file for each command. Nothing else prints.
 
+mod budget;
 mod output;
 mod run;
 mod test;
@@ -12,6 +13,7 @@ const AFTER_HELP: &str = "\
 Examples:
   stepdrill run .github/workflows/collect.yml --step trigger --fail curl=hang
   stepdrill test
+  stepdrill budget --max 15m
 
 Exit status:
   0  all is well
@@ -31,6 +33,7 @@ struct Cli {
 enum Command {
     Run(Box<run::Run>),
     Test(test::Test),
+    Budget(Box<budget::Command>),
 }
 
 /// How a command ended, from best to worst.
@@ -46,6 +49,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
+        Command::Budget(command) => command.execute(),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::IntoValue;
 use super::options::{Faults, Options, Source, Texts, Time, literal_reply};
+use crate::budget::{self, Budget};
 use crate::trace::{Fault, Sandbox, Scenario, StandIn, Trace};
 use crate::workflow::{Document, Repository};
 use crate::{Error, Result, runner};
@@ -79,12 +80,28 @@ impl Drill {
     /// # Ok::<(), stepdrill::Error>(())
     /// ```
     pub fn run(&self) -> Result<Trace> {
+        runner::play(&self.repository, &self.document, &self.scenario()?)
+    }
+
+    /// Finds the worst case of each job, or of the one chosen, as `stepdrill budget` does. It
+    /// chooses the faults itself.
+    ///
+    /// ```
+    /// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/fixed.yml")?;
+    /// drill.budget()?.assert().worst_case_within("15m").timeout_above_worst_case();
+    /// # Ok::<(), stepdrill::Error>(())
+    /// ```
+    pub fn budget(&self) -> Result<Budget> {
+        budget::of(&self.repository, &self.document, &self.scenario()?, &[])
+    }
+
+    fn scenario(&self) -> Result<Scenario> {
         if let Some(mistake) = &self.mistake {
             return Err(Error::Usage(mistake.clone()));
         }
         let mut scenario = Scenario::default();
         self.options.clone().apply(&mut scenario, Source::User)?;
-        runner::play(&self.repository, &self.document, &scenario)
+        Ok(scenario)
     }
 
     /// Drills only this job, as if its `needs` had succeeded and its `if:` were true.

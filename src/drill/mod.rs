@@ -1,6 +1,7 @@
 //! The library: a builder for drills, assertions on what they show, and drill files.
 
 mod assert;
+mod budget;
 mod builder;
 mod files;
 mod into;
@@ -10,11 +11,12 @@ mod schema;
 mod yaml;
 
 pub use assert::{Assert, AssertError};
+pub use budget::BudgetAssert;
 pub use builder::Drill;
 #[cfg(feature = "cli")]
 pub use builder::open_workflow;
 pub use files::*;
 pub use into::{IntoPredicate, IntoValue};
-pub use options::{Options, Source, replay_argv, scenario_file};
+pub use options::{Options, Source, mask_secrets, masked_replay_argv, replay_argv, scenario_file};
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

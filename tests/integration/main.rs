@@ -6,6 +6,7 @@
     reason = "a helper that fails should fail its test"
 )]
 
+mod budget;
 mod cli;
 mod common;
 mod curl_parity;

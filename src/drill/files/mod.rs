@@ -15,7 +15,7 @@ pub use results::{DrillResult, DrillResults, DrillStatus};
 
 use super::assert::or_panic;
 use super::builder::find_workflow;
-use super::{AssertError, Source, replay_argv};
+use super::{AssertError, Source, mask_secrets, masked_replay_argv};
 use crate::trace::{Sandbox, Scenario, Trace};
 use crate::workflow::Repository;
 use crate::{Error, Result, runner};
@@ -122,17 +122,8 @@ impl Suite {
             Err(error) => (DrillStatus::Inconclusive, vec![error.to_string()]),
             Ok(trace) => drill.expect.judge(trace),
         };
-        let secrets = secrets(&scenario);
-        let mask =
-            |problem: String| secrets.iter().fold(problem, |text, it| text.replace(it, "***"));
-        // A short secret also occurs in names and paths, which the command needs whole.
-        let mask_value = |word: String| match word.split_once('=') {
-            Some((key, value)) => format!("{key}={}", mask(value.into())),
-            None => word,
-        };
-        let replay = |trace: &Trace| {
-            replay_argv(&trace.file, &scenario).into_iter().map(mask_value).collect()
-        };
+        let mask = |problem: String| mask_secrets(&problem, &scenario);
+        let replay = |trace: &Trace| masked_replay_argv(&trace.file, &scenario);
         let trace = played.ok();
         DrillResult {
             file: file.repository.relative(&file.path).display().to_string(),
@@ -161,11 +152,4 @@ impl Suite {
         })?;
         runner::play(repository, &*repository.load(workflow)?, scenario)
     }
-}
-
-/// The values that no report may show.
-fn secrets(scenario: &Scenario) -> Vec<&str> {
-    let is_secret = |path: String| path.starts_with("secrets.") || path == "github.token";
-    let secrets = scenario.set.iter().filter(|(path, _)| is_secret(path.to_lowercase()));
-    secrets.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty()).collect()
 }

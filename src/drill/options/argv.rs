@@ -37,6 +37,23 @@ pub fn replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
     argv
 }
 
+/// [`replay_argv`] for a report, which may show no secret.
+pub fn masked_replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
+    // A short secret also occurs in names and paths, which the command needs whole.
+    let mask_value = |word: String| match word.split_once('=') {
+        Some((key, value)) => format!("{key}={}", mask_secrets(value, scenario)),
+        None => word,
+    };
+    replay_argv(workflow, scenario).into_iter().map(mask_value).collect()
+}
+
+/// `text`, without the secrets that the scenario sets.
+pub fn mask_secrets(text: &str, scenario: &Scenario) -> String {
+    let is_secret = |path: String| path.starts_with("secrets.") || path == "github.token";
+    let secrets = scenario.set.iter().filter(|(path, value)| is_secret(path.to_lowercase()) && !value.is_empty());
+    secrets.fold(text.into(), |text, (_, secret)| text.replace(secret, "***"))
+}
+
 /// The text of a file for `--scenario`. It is JSON, which is also YAML.
 pub fn scenario_file(scenario: &Scenario) -> String {
     format!("{:#}\n", Value::Object(given(scenario)))
