@@ -47,7 +47,10 @@ impl Explorer<'_> {
         let program = site.program.rsplit('/').next().unwrap_or_default();
         let is_polled = reading.polled.contains(program);
         let was_retried = paths.iter().any(|path| attempts(path, site).len() > unharmed);
-        if !was_retried && request(&call.argv, None).is_some() && (is_polled || retries_itself(&call.argv)) {
+        if !was_retried
+            && request(&call.argv, None).is_some()
+            && (is_polled || retries_itself(&call.argv))
+        {
             self.exhaust(from, site, Fault::Http(503), &mut paths)?;
         }
         if is_polled && !paths.iter().any(|path| attempts(path, site).len() > unharmed) {
@@ -59,13 +62,20 @@ impl Explorer<'_> {
     /// Adds the path on which every attempt suffers `fault`, and the one on which the last attempt
     /// succeeds just in time. If the site is then called again, it does the same there. `None` if
     /// the fault never lets the step end.
-    fn exhaust(&mut self, from: &Path, site: &Match, fault: Fault, paths: &mut Vec<Path>) -> Result<Option<()>> {
+    fn exhaust(
+        &mut self,
+        from: &Path,
+        site: &Match,
+        fault: Fault,
+        paths: &mut Vec<Path>,
+    ) -> Result<Option<()>> {
         let mut script: Vec<Fault> = Vec::new();
         let mut previous = Vec::new();
         let own_limits = attempts(from, site);
         let is_uniform = own_limits.windows(2).all(|pair| pair.first() == pair.last());
         for _ in 0..MOST_ROUNDS {
-            let then = |script: &[Fault], rest: &[Fault]| from.failing(site, [script, rest].concat());
+            let then =
+                |script: &[Fault], rest: &[Fault]| from.failing(site, [script, rest].concat());
             let Some(failed) = self.play(then(&script, &[fault]))? else {
                 return Ok((!script.is_empty()).then_some(()));
             };
@@ -85,7 +95,8 @@ impl Explorer<'_> {
             let Some(recovered) = self.play(then(&script, rest))? else { break };
             let left = attempts(&recovered, site).len().saturating_sub(script.len());
             // A limit from outside can leave the last attempt less time than the call's own.
-            let stopped = recovered.calls_at(site).pop().filter(|(_, call)| call.exit_code.is_none());
+            let stopped =
+                recovered.calls_at(site).pop().filter(|(_, call)| call.exit_code.is_none());
             paths.extend(self.rescued(&recovered, stopped.map(|(step, _)| step))?);
             paths.push(recovered);
             if left == 0 {
@@ -99,7 +110,13 @@ impl Explorer<'_> {
     }
 
     /// Adds the path on which each call succeeds just in time, but not with the awaited answer.
-    fn keep_polling(&mut self, from: &Path, site: &Match, limit: Option<Duration>, paths: &mut Vec<Path>) -> Result<()> {
+    fn keep_polling(
+        &mut self,
+        from: &Path,
+        site: &Match,
+        limit: Option<Duration>,
+        paths: &mut Vec<Path>,
+    ) -> Result<()> {
         if from.scenario.reply.iter().any(|rule| rule.target.names(&site.program)) {
             return Ok(());
         }
@@ -108,7 +125,9 @@ impl Explorer<'_> {
             scenario.reply.push(Rule { target: site.clone(), sequence: vec![answer.into()] });
             let Some(polling) = self.play(scenario)? else { break };
             if attempts(&polling, site).len() > attempts(from, site).len() {
-                paths.extend(self.rescued(&polling, polling.calls_at(site).pop().map(|(step, _)| step))?);
+                paths.extend(
+                    self.rescued(&polling, polling.calls_at(site).pop().map(|(step, _)| step))?,
+                );
                 paths.push(polling);
                 break;
             }
@@ -118,7 +137,7 @@ impl Explorer<'_> {
 
     /// The paths on which the action inside a retry action fails or hangs.
     pub fn vary_retried(&mut self, from: &Path, step: &StepTrace) -> Result<Vec<Path>> {
-        let site = action_site(step.with.get("action").map_or("", |action| action.trim()), step);
+        let site = action_site(step.with.get("action").map_or("", String::as_str), step);
         let mut paths = Vec::new();
         let fault = if step.with.contains_key("time_out") { Fault::Hang } else { Fault::Exit(1) };
         if let Some(failed) = self.play(from.failing(&site, vec![fault]))? {
@@ -133,7 +152,8 @@ impl Explorer<'_> {
     fn rescued(&mut self, path: &Path, step: Option<&StepTrace>) -> Result<Option<Path>> {
         match step {
             Some(step) if step.outcome == Conclusion::Failure => {
-                let scenario = self.replacing(path, step, StandIn::Success(step.took.saturating_sub(MARGIN)));
+                let scenario =
+                    self.replacing(path, step, StandIn::Success(step.took.saturating_sub(MARGIN)));
                 self.play(scenario)
             }
             _ => Ok(None),

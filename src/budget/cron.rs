@@ -25,7 +25,9 @@ impl Cron {
         let text = &schedule.cron;
         let invalid = |why: &str| format!("the cron `{text}` is not valid: {why}");
         let fields: Vec<&str> = text.split_whitespace().collect();
-        let [_, _, _, _, weekdays] = fields[..] else { return Err(invalid("it needs five fields")) };
+        let [_, _, _, _, weekdays] = fields[..] else {
+            return Err(invalid("it needs five fields"));
+        };
         let is_value = |value: &str| {
             value == "*"
                 || value.parse::<u8>().is_ok()
@@ -50,7 +52,8 @@ impl Cron {
 
     /// The first time after `time` at which it is due.
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
-        let next = self.cron.find_next_occurrence(&time.to_zoned_datetime(self.zone.clone()), false);
+        let next =
+            self.cron.find_next_occurrence(&time.to_zoned_datetime(self.zone.clone()), false);
         next.ok().map(|next| next.timestamp())
     }
 
@@ -60,7 +63,8 @@ impl Cron {
         let (mut days, mut days_due) = (0_u32, 0_u32);
         for day in date(2001, 1, 1).series(1.day()).take_while(|day| day.year() < 2029) {
             let (year, month) = (day.year().into(), day.month() as u32);
-            let weekday = Weekday::from_days_from_sunday(day.weekday().to_sunday_zero_offset() as u32);
+            let weekday =
+                Weekday::from_days_from_sunday(day.weekday().to_sunday_zero_offset() as u32);
             let is_due = pattern.month_match(month).unwrap_or(false)
                 && pattern.day_match(year, month, day.day() as u32, weekday).unwrap_or(false);
             days += 1;
@@ -108,9 +112,15 @@ mod tests {
 
     #[test]
     fn other_dialects_are_refused() {
-        for text in
-            ["@daily", "0 0 0 * * *", "0 0 L * *", "0 0 ? * 1#2", "0 0 * * 7", "60 * * * *", "0 5-1 * * *"]
-        {
+        for text in [
+            "@daily",
+            "0 0 0 * * *",
+            "0 0 L * *",
+            "0 0 ? * 1#2",
+            "0 0 * * 7",
+            "60 * * * *",
+            "0 5-1 * * *",
+        ] {
             assert!(cron(text, None).is_err(), "{text}");
         }
         assert!(cron("0 0 * * *", Some("Mars/Olympus")).is_err());

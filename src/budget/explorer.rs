@@ -39,9 +39,12 @@ impl<'a> Explorer<'a> {
             let path = Path { scenario, trace };
             self.notes.observe(&path, &mut self.reader);
             let visits = path.visits();
-            let is_stuck = |step: &StepTrace| step.outcome == Conclusion::Inconclusive || step.took >= ENDLESS;
-            let overruns = |step: &StepTrace| step.timeout.is_some_and(|timeout| step.took > timeout);
-            let Some(visit) = visits.iter().find(|it| is_stuck(it.step) || overruns(it.step)) else {
+            let is_stuck =
+                |step: &StepTrace| step.outcome == Conclusion::Inconclusive || step.took >= ENDLESS;
+            let overruns =
+                |step: &StepTrace| step.timeout.is_some_and(|timeout| step.took > timeout);
+            let Some(visit) = visits.iter().find(|it| is_stuck(it.step) || overruns(it.step))
+            else {
                 let calls = visits.iter().flat_map(|visit| &visit.step.calls);
                 let stopped = calls.filter(|call| call.unbounded && !call.took.is_zero());
                 self.notes.stopped.extend(stopped.map(site_of));
@@ -58,7 +61,11 @@ impl<'a> Explorer<'a> {
         let out_of_calls = matches!(step.limit, Some(Limit::Calls(_)));
         let open_loop = self.open_loop(step).filter(|_| out_of_calls);
         let is_out_of_time = guard.is_some_and(|(guard, timeout)| guard.took > timeout);
-        if out_of_calls && open_loop.is_none() && !is_out_of_time && path.scenario.limits.calls < self.most_calls {
+        if out_of_calls
+            && open_loop.is_none()
+            && !is_out_of_time
+            && path.scenario.limits.calls < self.most_calls
+        {
             let mut scenario = path.scenario.clone();
             scenario.limits.calls = self.most_calls;
             return Some(scenario);
@@ -97,7 +104,8 @@ impl<'a> Explorer<'a> {
     fn open_loop(&mut self, step: &StepTrace) -> Option<(u32, Duration)> {
         let sleeps = step.sleeps.iter().map(|sleep| (sleep.line, sleep.at));
         let calls = step.calls.iter().map(|call| (call.line, call.at));
-        let events: Vec<_> = sleeps.chain(calls).map(|(line, at)| (line.unwrap_or(step.line), at)).collect();
+        let events: Vec<_> =
+            sleeps.chain(calls).map(|(line, at)| (line.unwrap_or(step.line), at)).collect();
         self.reader.read(step).open_loops.iter().find_map(|&(first, last)| {
             let inside = || events.iter().filter(|(line, _)| (first..=last).contains(line));
             let (line, began) = inside().min_by_key(|(_, at)| *at)?;

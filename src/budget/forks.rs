@@ -31,21 +31,31 @@ impl Explorer<'_> {
         let visits = path.visits();
         let breakable = self.breakable(&visits);
         let mut forks = IndexMap::new();
-        for (index, &Visit { step, guard }) in visits.iter().enumerate().filter(|(_, it)| ran(it.step)) {
-            let mut add = |fork| drop(forks.entry(fork).or_insert(index));
+        for (index, &Visit { step, guard }) in
+            visits.iter().enumerate().filter(|(_, it)| ran(it.step))
+        {
+            let mut add = |fork| {
+                forks.entry(fork).or_insert(index);
+            };
             let reading = self.reader.read(step);
             let fills_timeout = guard.is_some_and(|(guard, _)| self.fills_timeout(guard));
             for call in step.calls.iter().filter(|_| reading.stops_calls || !fills_timeout) {
                 let profile = profile(&call.argv);
                 let can_fail = profile.can_fail || profile.status_is_answer;
-                if profile.time_limit.is_some() || retries_itself(&call.argv) || (can_fail && reading.waits) {
+                if profile.time_limit.is_some()
+                    || retries_itself(&call.argv)
+                    || (can_fail && reading.waits)
+                {
                     add(Fork::Calls(site_of(call)));
                 }
             }
             if reading.stops_calls && step.with.contains_key("action") {
                 add(Fork::Retried(key(step)));
             }
-            if step.outcome == Conclusion::Failure && !step.mocked && self.notes.fail_unharmed.contains(&key(step)) {
+            if step.outcome == Conclusion::Failure
+                && !step.mocked
+                && self.notes.fail_unharmed.contains(&key(step))
+            {
                 add(Fork::Rescue(key(step)));
             }
             if fills_timeout && step.timeout.is_some() {
@@ -89,7 +99,9 @@ impl Explorer<'_> {
 
     fn is_open(&self, call: &Call) -> bool {
         let profile = profile(&call.argv);
-        profile.can_fail && profile.time_limit.is_none() && !self.notes.stopped.contains(&site_of(call))
+        profile.can_fail
+            && profile.time_limit.is_none()
+            && !self.notes.stopped.contains(&site_of(call))
     }
 
     /// A site in a step that succeeds, whose first call can take any time.
@@ -105,17 +117,23 @@ impl Explorer<'_> {
     /// For each skipped step that looks at how others ended: the steps that it names, and the last
     /// one before it that can fail the job. Steps with waits fail through their calls.
     fn breakable(&mut self, visits: &[Visit<'_>]) -> Vec<usize> {
-        const STATUS_WORDS: [&str; 5] = ["failure", "!success()", "job.status", ".outcome", ".conclusion"];
+        const STATUS_WORDS: [&str; 5] =
+            ["failure", "!success()", "job.status", ".outcome", ".conclusion"];
         let mut candidates: Vec<(usize, &StepTrace, bool)> = Vec::new();
         let mut chosen = Vec::new();
         for (index, Visit { step, .. }) in visits.iter().enumerate() {
             let reading = self.reader.read(step);
-            let can_fail = step.mocked || step.calls.iter().any(|call| profile(&call.argv).can_fail);
+            let can_fail =
+                step.mocked || step.calls.iter().any(|call| profile(&call.argv).can_fail);
             if step.outcome == Conclusion::Success && can_fail && !reading.waits {
                 candidates.push((index, step, reading.continues_on_error));
-            } else if !ran(step) && STATUS_WORDS.iter().any(|word| reading.condition.contains(word)) {
-                let is_named = |id: &String| reading.condition.contains(&format!("steps.{}.", id.to_lowercase()));
-                let named = candidates.iter().filter(|(_, step, _)| step.id.as_ref().is_some_and(is_named));
+            } else if !ran(step) && STATUS_WORDS.iter().any(|word| reading.condition.contains(word))
+            {
+                let is_named = |id: &String| {
+                    reading.condition.contains(&format!("steps.{}.", id.to_lowercase()))
+                };
+                let named =
+                    candidates.iter().filter(|(_, step, _)| step.id.as_ref().is_some_and(is_named));
                 let last = candidates.iter().rfind(|(.., continues)| !continues);
                 chosen.extend(named.chain(last).map(|(index, ..)| *index));
             }

@@ -67,14 +67,23 @@ impl<'a> Leg<'a> {
             if outline.result == Conclusion::Skipped && !callers.is_empty() {
                 // The job of a called workflow that raises an alert is skipped while all goes well.
                 if !above.contains(&place) {
-                    let alone = Self::below(repository, &home, own, base, &[above, &[place]].concat())?;
-                    legs.extend(alone.into_iter().map(|leg| Self { id: format!("{callers}{}", leg.id), ..leg }));
+                    let alone =
+                        Self::below(repository, &home, own, base, &[above, &[place]].concat())?;
+                    legs.extend(
+                        alone
+                            .into_iter()
+                            .map(|leg| Self { id: format!("{callers}{}", leg.id), ..leg }),
+                    );
                 }
                 continue;
             }
             let obstacle = match (&own.kind, outline.messages.first()) {
-                (_, Some(why)) if outline.timeout.is_none() => Some(format!("it does not start: {why}")),
-                (JobKind::Call(call), _) => Some(format!("`{}` is not in the repository", call.uses.raw)),
+                (_, Some(why)) if outline.timeout.is_none() => {
+                    Some(format!("it does not start: {why}"))
+                }
+                (JobKind::Call(call), _) => {
+                    Some(format!("`{}` is not in the repository", call.uses.raw))
+                }
                 _ => None,
             };
             let is_sibling = |other: &&JobTrace| other.id == outline.id && other.timeout.is_some();
@@ -104,9 +113,9 @@ impl<'a> Leg<'a> {
             if is_sibling && places.next() == Some(self.index) { None } else { pass(cue) }
         };
         let mut trace = play_directed(self.repository, &self.document, &scenario, &mut director)?;
-        let mut siblings = std::mem::take(&mut trace.jobs).into_iter().filter(|job| {
-            job.id == self.outline.id && job.timeout.is_some()
-        });
+        let mut siblings = std::mem::take(&mut trace.jobs)
+            .into_iter()
+            .filter(|job| job.id == self.outline.id && job.timeout.is_some());
         Ok(siblings.nth(self.index).map(|job| Trace { jobs: vec![job], ..trace }))
     }
 
@@ -125,7 +134,9 @@ impl<'a> Leg<'a> {
 fn push_leaves(path: &str, value: &Value, set: &mut Vec<(String, String)>) {
     match value {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| push_leaves(&format!("{path}.{key}"), field, set));
+            fields
+                .iter()
+                .for_each(|(key, field)| push_leaves(&format!("{path}.{key}"), field, set));
         }
         Value::Null | Value::Array(_) => {}
         scalar => set.push((path.into(), crate::expr::Value::from(scalar).to_text())),

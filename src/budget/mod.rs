@@ -31,7 +31,12 @@ use crate::workflow::{Document, Job, Repository, Workflow};
 use crate::{Error, Result};
 
 /// The budget of each job of a workflow, or of the job that `base` names. It uses all cores.
-pub fn of(repository: &Repository, document: &Arc<Document>, base: &Scenario, prices: &[Price]) -> Result<Budget> {
+pub fn of(
+    repository: &Repository,
+    document: &Arc<Document>,
+    base: &Scenario,
+    prices: &[Price],
+) -> Result<Budget> {
     let file = repository.relative(document.path()).display().to_string();
     let workflow = document.as_workflow().ok_or_else(|| {
         Error::Usage(format!("{file} is an action; a budget is for the workflow that uses it"))
@@ -49,9 +54,15 @@ pub fn of(repository: &Repository, document: &Arc<Document>, base: &Scenario, pr
 
 /// Refuses the options that make no sense for a budget.
 pub fn check_scenario(base: &Scenario) -> Result<()> {
-    if base.step.is_some() || base.between.is_some() || base.cancel_at.is_some() || !base.fail.is_empty() {
+    if base.step.is_some()
+        || base.between.is_some()
+        || base.cancel_at.is_some()
+        || !base.fail.is_empty()
+    {
         let why = "a budget plays whole jobs and chooses its own faults";
-        return Err(Error::Usage(format!("{why}; leave out `step`, `between`, `fail` and `cancel-at`")));
+        return Err(Error::Usage(format!(
+            "{why}; leave out `step`, `between`, `fail` and `cancel-at`"
+        )));
     }
     Ok(())
 }
@@ -69,9 +80,11 @@ struct Subject<'a> {
 impl Subject<'_> {
     /// One row for the job, or one for each job that it calls.
     fn rows(&self, job: &Job) -> Result<Vec<JobBudget>> {
-        let triggers = schedule::starting(self.document, self.workflow, job, &self.triggers, self.base)?;
+        let triggers =
+            schedule::starting(self.document, self.workflow, job, &self.triggers, self.base)?;
         let is_scheduled = self.triggers.iter().any(Trigger::is_cron);
-        let runs_per_day = is_scheduled.then(|| triggers.iter().fold(0.0, |sum, it| sum + it.runs_per_day));
+        let runs_per_day =
+            is_scheduled.then(|| triggers.iter().fold(0.0, |sum, it| sum + it.runs_per_day));
         let mut starts: Vec<Scenario> = match self.base.event {
             Some(_) => Vec::new(),
             None => triggers.iter().map(|it| it.scenario(self.workflow, self.base)).collect(),
@@ -82,7 +95,8 @@ impl Subject<'_> {
         starts.push(Scenario { variant: u8::from(first.variant == 0), ..first.clone() });
 
         let legs = Leg::all_of(self.repository, self.document, job, &first)?;
-        let found = legs.par_iter().map(|leg| search::worst(leg, &starts)).collect::<Result<Vec<_>>>()?;
+        let found =
+            legs.par_iter().map(|leg| search::worst(leg, &starts)).collect::<Result<Vec<_>>>()?;
         let mut by_job: IndexMap<&str, Vec<(&Leg<'_>, Worst)>> = IndexMap::new();
         for (leg, worst) in legs.iter().zip(found) {
             by_job.entry(&leg.id).or_default().push((leg, worst));
@@ -92,13 +106,15 @@ impl Subject<'_> {
 
     fn row(&self, legs: &[(&Leg<'_>, Worst)], runs_per_day: Option<f64>) -> Option<JobBudget> {
         let timeout = |leg: &Leg<'_>| leg.outline.timeout.filter(|_| leg.obstacle.is_none());
-        let times_out = |(leg, worst): &(&Leg<'_>, Worst)| timeout(leg).is_some_and(|it| took(worst) >= it);
+        let times_out =
+            |(leg, worst): &(&Leg<'_>, Worst)| timeout(leg).is_some_and(|it| took(worst) >= it);
         let (leg, worst) = legs.iter().rev().max_by_key(|it| (times_out(it), took(&it.1)))?;
         let (mut minutes, mut cost) = (0, Some(0.0));
         for (leg, worst) in legs {
             let rate = Rate::of(&leg.outline.runs_on, self.prices);
             let held = took(worst).min(timeout(leg).unwrap_or(Duration::MAX));
-            let billed = if rate == Rate::NotBilled { 0 } else { held.as_secs().div_ceil(60).max(1) };
+            let billed =
+                if rate == Rate::NotBilled { 0 } else { held.as_secs().div_ceil(60).max(1) };
             minutes += billed;
             cost = cost.zip(rate.usd_per_minute()).map(|(sum, usd)| sum + usd * billed as f64);
         }

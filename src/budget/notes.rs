@@ -37,12 +37,15 @@ impl Notes {
             if !ran(step) {
                 if reading.waits {
                     let why = step.skipped_because.as_deref().unwrap_or("it is skipped");
-                    self.skipped.entry(key(step)).or_insert_with(|| about(step, &format!("ran in no drill: {why}")));
+                    self.skipped
+                        .entry(key(step))
+                        .or_insert_with(|| about(step, &format!("ran in no drill: {why}")));
                 }
                 continue;
             }
             self.ran.insert(key(step));
-            self.slept.extend(step.sleeps.iter().filter_map(|it| Some((step.file.clone(), it.line?))));
+            self.slept
+                .extend(step.sleeps.iter().filter_map(|it| Some((step.file.clone(), it.line?))));
             if step.outcome == Conclusion::Failure {
                 if all_well && !step.mocked && !path.harms(step) {
                     self.note_unharmed_failure(step);
@@ -67,7 +70,10 @@ impl Notes {
     fn note_unharmed_failure(&mut self, step: &StepTrace) {
         let complaint = step.log.iter().rfind(|line| line.stderr).or(step.log.last());
         let said = complaint.map(|line| &line.text).or(step.messages.last());
-        self.note_gap(step, &format!("fails with no fault: {:.100}", said.map_or("", |it| it.trim())));
+        self.note_gap(
+            step,
+            &format!("fails with no fault: {:.100}", said.map_or("", |it| it.trim())),
+        );
         self.fail_unharmed.insert(key(step));
     }
 
@@ -90,7 +96,8 @@ impl Notes {
         let sleeps = self.sleeps.iter().filter(|(file, (first, last))| {
             !(*first..=*last).any(|line| self.slept.contains(&(file.clone(), line)))
         });
-        let sleeps = sleeps.map(|(file, (line, _))| format!("no drill came to the sleep at {file}:{line}"));
+        let sleeps =
+            sleeps.map(|(file, (line, _))| format!("no drill came to the sleep at {file}:{line}"));
         steps.map(|(_, text)| text.clone()).chain(sleeps).collect()
     }
 

@@ -34,7 +34,11 @@ impl Path {
 
     /// Every step in the order in which they end, so a local action's steps come before it.
     pub fn visits(&self) -> Vec<Visit<'_>> {
-        fn add<'t>(step: &'t StepTrace, outer: Option<(&'t StepTrace, Duration)>, visits: &mut Vec<Visit<'t>>) {
+        fn add<'t>(
+            step: &'t StepTrace,
+            outer: Option<(&'t StepTrace, Duration)>,
+            visits: &mut Vec<Visit<'t>>,
+        ) {
             let guard = outer.or(step.timeout.map(|timeout| (step, timeout)));
             step.steps.iter().for_each(|inner| add(inner, guard, visits));
             visits.push(Visit { step, guard });
@@ -64,9 +68,14 @@ impl Path {
 
     /// Whether the scenario made something in the step go wrong.
     pub fn harms(&self, step: &StepTrace) -> bool {
-        let is_answered = |call| self.scenario.reply.iter().any(|rule| rule.target == site_of(call));
+        let is_answered =
+            |call| self.scenario.reply.iter().any(|rule| rule.target == site_of(call));
         let is_harm = |fault: &Fault| !matches!(fault, Fault::Ok | Fault::Slow(_));
+        let is_its_action = |rule: &Rule<Fault>| {
+            step.with.get("action").is_some_and(|uses| rule.target == action_site(uses, step))
+        };
         step.calls.iter().any(|call| call.faults.iter().any(is_harm) || is_answered(call))
+            || self.scenario.fail.iter().any(is_its_action)
     }
 
     /// Its scenario, without the rules of steps that were later replaced or skipped.
@@ -75,9 +84,8 @@ impl Path {
         let mut scenario = self.scenario.clone();
         scenario.fail.retain(|rule| !is_idle(rule.to_string()));
         scenario.replace_step.retain(|(step, ending)| !is_idle(format!("{step}={ending}")));
-        scenario.assume_files = self.visits().iter().any(|visit| {
-            !visit.step.footprint.assumed.is_empty()
-        });
+        scenario.assume_files =
+            self.visits().iter().any(|visit| !visit.step.footprint.assumed.is_empty());
         scenario
     }
 }
@@ -113,6 +121,6 @@ pub fn site_of(call: &Call) -> Match {
 
 /// The match for an action that a step uses.
 pub fn action_site(uses: &str, step: &StepTrace) -> Match {
-    let program = uses.split('@').next().unwrap_or(uses).into();
+    let program = uses.split('@').next().unwrap_or(uses).trim().into();
     Match { program, place: Some(Place::Line(step.line)), words: Vec::new() }
 }

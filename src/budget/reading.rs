@@ -51,12 +51,17 @@ impl<'a> Reader<'a> {
         let entry = self.known.entry((key(trace), trace.footprint.scripts.clone()));
         Rc::clone(entry.or_insert_with(|| {
             let mut reading = Reading::default();
-            let Ok(document) = self.repository.load(root.join(&trace.file)) else { return reading.into() };
+            let Ok(document) = self.repository.load(root.join(&trace.file)) else {
+                return reading.into();
+            };
             let steps = document.steps();
             let is_it = |step: &Step| step.place.line == trace.line && step.number == trace.number;
-            let Some((_, step)) = steps.iter().find(|(_, step)| is_it(step)) else { return reading.into() };
+            let Some((_, step)) = steps.iter().find(|(_, step)| is_it(step)) else {
+                return reading.into();
+            };
             reading.title = step.title();
-            reading.condition = step.condition.as_ref().map(|it| it.raw.to_lowercase()).unwrap_or_default();
+            reading.condition =
+                step.condition.as_ref().map(|it| it.raw.to_lowercase()).unwrap_or_default();
             reading.continues_on_error = step.continue_on_error.is_some();
             reading.add_step(step);
             if let StepKind::Uses { uses, .. } = &step.kind
@@ -66,7 +71,8 @@ impl<'a> Reader<'a> {
                 action.steps().iter().for_each(|(_, step)| inner.add_step(step));
                 reading.waits |= inner.waits;
             }
-            let scripts = trace.footprint.scripts.iter().filter_map(|it| root.join(it).canonicalize().ok());
+            let scripts =
+                trace.footprint.scripts.iter().filter_map(|it| root.join(it).canonicalize().ok());
             for path in scripts.filter(|path| path.starts_with(root) && path.is_file()) {
                 reading.add_script(&std::fs::read_to_string(path).unwrap_or_default(), None);
             }
@@ -93,7 +99,8 @@ impl Reading {
     /// `text` is the script's place in the step's file, if it is there.
     fn add_script(&mut self, script: &str, text: Option<&Text>) {
         let hints = Hints::of(script);
-        let in_file = |(first, last)| text.map(|text| (text.file_line(first), text.file_line(last)));
+        let in_file =
+            |(first, last)| text.map(|text| (text.file_line(first), text.file_line(last)));
         for command in &hints.commands {
             let sleeps = command.runs_any(&["sleep"]);
             let mut words = command.literal_words().map(|word| word.rsplit('/').next());
@@ -105,7 +112,8 @@ impl Reading {
         for repeat in &hints.loops {
             let facts = hints.loop_facts(repeat, &Environment::new());
             if facts.sleeps {
-                let programs = hints.reached_from(&repeat.commands).into_iter().filter_map(Command::program);
+                let programs =
+                    hints.reached_from(&repeat.commands).into_iter().filter_map(Command::program);
                 self.polled.extend(programs.map(String::from));
             }
             let may_end = repeat.kind == LoopKind::For

@@ -20,12 +20,17 @@ impl<'a> Trigger<'a> {
     pub fn all_of(workflow: &'a Workflow) -> Result<Vec<Self>> {
         let mut triggers = Vec::new();
         for schedule in workflow.on.iter().flat_map(|event| &event.schedules) {
-            let cron = Cron::parse(schedule).map_err(|why| workflow.source.invalid(schedule.line, why))?;
+            let cron =
+                Cron::parse(schedule).map_err(|why| workflow.source.invalid(schedule.line, why))?;
             let runs_per_day = cron.runs_per_day();
             triggers.push(Self { event: "schedule", cron: Some(&schedule.cron), runs_per_day });
         }
         let others = workflow.on.iter().filter(|event| event.schedules.is_empty());
-        triggers.extend(others.map(|event| Self { event: &event.name, cron: None, runs_per_day: 0.0 }));
+        triggers.extend(others.map(|event| Self {
+            event: &event.name,
+            cron: None,
+            runs_per_day: 0.0,
+        }));
         Ok(triggers)
     }
 
@@ -79,7 +84,8 @@ fn gates<'w>(workflow: &'w Workflow, job: &'w Job) -> Vec<&'w Job> {
     let mut next = 0;
     while let Some(&gate) = gates.get(next) {
         next += 1;
-        if gate.condition.as_ref().is_some_and(|it| it.condition.written().calls_status_function()) {
+        if gate.condition.as_ref().is_some_and(|it| it.condition.written().calls_status_function())
+        {
             continue;
         }
         for need in gate.needs.iter().filter_map(|id| workflow.job(id)) {

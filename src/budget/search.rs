@@ -43,14 +43,16 @@ pub fn worst(leg: &Leg<'_>, starts: &[Scenario]) -> Result<Worst> {
         return Ok(Worst { gaps: vec![obstacle.clone()], ..Worst::default() });
     }
     let calls = starts.first().map_or(0, |start| start.limits.calls);
-    let mut search = Search { explorer: Explorer::new(leg, calls), longest: None, is_complete: true };
+    let mut search =
+        Search { explorer: Explorer::new(leg, calls), longest: None, is_complete: true };
     for start in starts {
         let unreached = search.explorer.notes.unreached();
         if search.longest.is_some() && unreached.is_empty() {
             break;
         }
         let limits = Limits { calls: FEW_CALLS, ..start.limits };
-        let scenario = Scenario { lift_timeouts: true, assume_files: true, limits, ..start.clone() };
+        let scenario =
+            Scenario { lift_timeouts: true, assume_files: true, limits, ..start.clone() };
         let first = search.explorer.play(scenario)?;
         let is_new = search.longest.is_none() || search.explorer.notes.unreached() != unreached;
         if let Some(first) = first.filter(|_| is_new) {
@@ -86,14 +88,18 @@ impl Search<'_> {
         loop {
             let progress = |future: &Future| (future.at, usize::MAX - future.forks.len());
             let earliest = frontier.keys().enumerate().min_by_key(|(_, future)| progress(future));
-            let next = earliest.map(|(index, _)| index).and_then(|index| frontier.shift_remove_index(index));
+            let next = earliest
+                .map(|(index, _)| index)
+                .and_then(|index| frontier.shift_remove_index(index));
             let Some((future, (path, mut passed))) = next else { return Ok(()) };
             if self.explorer.drills >= MOST_DRILLS {
                 self.is_complete = false;
                 return Ok(());
             }
             let visits = path.visits();
-            let (Some(fork), Some(visit)) = (future.forks.first(), visits.get(future.at)) else { continue };
+            let (Some(fork), Some(visit)) = (future.forks.first(), visits.get(future.at)) else {
+                continue;
+            };
             let branches = self.explorer.branch(&path, fork, visit.step)?;
             passed.insert(fork.clone());
             for path in std::iter::once(path).chain(branches) {

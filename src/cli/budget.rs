@@ -24,7 +24,8 @@ Examples:
   stepdrill budget --price 'big-linux-*=0.03' --set inputs.deploy=true --format json";
 
 /// The options of `run` that the search sets itself, or that would cut a job short.
-const NOT_FOR_BUDGETS: [&str; 6] = ["step", "between", "fail", "cancel_at", "lift_timeouts", "assume_files"];
+const NOT_FOR_BUDGETS: [&str; 6] =
+    ["step", "between", "fail", "cancel_at", "lift_timeouts", "assume_files"];
 
 /// Show how long each job takes, and what it costs, when nothing answers
 #[derive(clap::Args)]
@@ -83,7 +84,12 @@ impl Command {
         if let (Some(id), true) = (&base.job, all.jobs.is_empty() && errors.is_empty()) {
             return Err(Error::Usage(format!("no workflow has a job `{id}`")));
         }
-        let report = BudgetReport { budget: &all, max: self.max, palette: output::palette(), full: self.full };
+        let report = BudgetReport {
+            budget: &all,
+            max: self.max,
+            palette: output::palette(),
+            full: self.full,
+        };
         match self.format {
             _ if all.jobs.is_empty() => {}
             Format::Text => output::print(&report.to_string())?,

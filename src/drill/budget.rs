@@ -118,7 +118,10 @@ impl BudgetAssert<'_> {
     }
 
     /// [`worst_case_within`](Self::worst_case_within) without the panic.
-    pub fn try_worst_case_within(&self, time: impl IntoValue<Duration>) -> Result<&Self, AssertError> {
+    pub fn try_worst_case_within(
+        &self,
+        time: impl IntoValue<Duration>,
+    ) -> Result<&Self, AssertError> {
         let most = time.into_value().map_err(|error| bare_error(error.to_string()))?;
         self.require(|job| {
             let [found, allowed] = [job.worst_case, most].map(format_duration);
@@ -144,7 +147,10 @@ impl BudgetAssert<'_> {
     }
 
     /// Every assertion passes through here, so none can pass on a lower bound.
-    fn require(&self, problem: impl Fn(&JobBudget) -> Option<String>) -> Result<&Self, AssertError> {
+    fn require(
+        &self,
+        problem: impl Fn(&JobBudget) -> Option<String>,
+    ) -> Result<&Self, AssertError> {
         if self.jobs.is_empty() {
             return Err(bare_error("the budget has no jobs".into()));
         }
@@ -154,9 +160,10 @@ impl BudgetAssert<'_> {
                 job.lower_bound.then(|| format!("has only a lower bound: {why}"))
             };
             let Some(problem) = problem(job).or_else(doubt) else { continue };
-            let timeline = job.trace.as_ref().zip(job.replay()).map(|(trace, argv)| {
-                format!("{trace}\nreplay: {}", visible(&shell_words(&argv)))
-            });
+            let timeline =
+                job.trace.as_ref().zip(job.replay()).map(|(trace, argv)| {
+                    format!("{trace}\nreplay: {}", visible(&shell_words(&argv)))
+                });
             let problem = format!("job `{}` {problem}", job.job);
             return Err(AssertError { problem, timeline: timeline.unwrap_or_default() });
         }

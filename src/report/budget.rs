@@ -8,9 +8,12 @@ use serde::Serialize;
 
 use crate::Error;
 use crate::budget::{Budget, JobBudget};
-use crate::trace::{BAD, BOLD, DIM, DOUBTFUL, Palette, counted, format_duration, shell_words, visible};
+use crate::trace::{
+    BAD, BOLD, DIM, DOUBTFUL, Palette, counted, format_duration, shell_words, visible,
+};
 
-const HEADINGS: [&str; 7] = ["job", "worst case", "timeout", "runs/day", "min/run", "min/day", "USD/day"];
+const HEADINGS: [&str; 7] =
+    ["job", "worst case", "timeout", "runs/day", "min/run", "min/day", "USD/day"];
 /// How many calls or reasons are named for one job, unless all are asked for.
 const MOST_NAMED: usize = 3;
 
@@ -78,17 +81,25 @@ impl BudgetReport<'_> {
         let jobs = &self.budget.jobs;
         let rows: Vec<_> = jobs.iter().map(|job| self.cells(job)).collect();
         let headings = HEADINGS.map(String::from);
-        let width = |column: usize| rows.iter().chain([&headings]).map(|row| row[column].chars().count()).max();
+        let width = |column: usize| {
+            rows.iter().chain([&headings]).map(|row| row[column].chars().count()).max()
+        };
         let widths: [usize; 7] = std::array::from_fn(|column| width(column).unwrap_or(0));
         let line = |row: &[String; 7]| {
-            let numbers = row.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+            let numbers =
+                row.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
             format!("{:1$}{2}", row[0], widths[0], numbers.collect::<String>())
         };
         writeln!(f, "{}", self.palette.paint(DIM, line(&headings)))?;
         let mut file = None;
         for (job, row) in jobs.iter().zip(&rows) {
             if file.replace(&job.file) != Some(&job.file) {
-                writeln!(f, "{} {}", self.palette.paint(DIM, "in"), self.palette.paint(BOLD, &job.file))?;
+                writeln!(
+                    f,
+                    "{} {}",
+                    self.palette.paint(DIM, "in"),
+                    self.palette.paint(BOLD, &job.file)
+                )?;
             }
             writeln!(f, "{}", self.palette.paint(self.mark(job).1, line(row)))?;
         }
@@ -108,16 +119,26 @@ impl BudgetReport<'_> {
         }
         if let Some(timeout) = job.timeout.filter(|_| job.times_out) {
             let timeout = format_duration(timeout);
-            lines.push((BAD, format!("cancelled at its {timeout} timeout, where `if: failure()` steps do not run")));
+            lines.push((
+                BAD,
+                format!(
+                    "cancelled at its {timeout} timeout, where `if: failure()` steps do not run"
+                ),
+            ));
         }
         let reasons = cut(&job.lower_bound_because).into_iter();
         lines.extend(reasons.map(|why| (DOUBTFUL, format!("lower bound: {why}"))));
         if !job.unbounded_calls.is_empty() {
-            let calls = cut(&job.unbounded_calls).join(", ").replace(&format!(" at {}:", job.file), " at line ");
+            let calls = cut(&job.unbounded_calls)
+                .join(", ")
+                .replace(&format!(" at {}:", job.file), " at line ");
             lines.push((Style::new(), format!("no limit: {calls}")));
         }
         if job.runs_per_day.is_some() && job.cost_per_day.is_none() && job.timeout.is_some() {
-            lines.push((Style::new(), format!("no price for `{}`; give one with --price", job.runs_on.join(", "))));
+            lines.push((
+                Style::new(),
+                format!("no price for `{}`; give one with --price", job.runs_on.join(", ")),
+            ));
         }
         if let Some(argv) = job.replay().filter(|_| !job.worst_case.is_zero()) {
             lines.push((DIM, format!("replay: {}", shell_words(&argv))));
@@ -134,13 +155,23 @@ impl BudgetReport<'_> {
             (count(&|job| job.lower_bound), "with a lower bound (≥)"),
             (count(&|job| !job.unbounded_calls.is_empty()), "with calls that have no limit (+)"),
         ];
-        let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}"));
+        let parts = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!(", {count} {what}"));
         let mut text = counted(jobs.len(), "job") + &parts.collect::<String>() + ".";
-        if let Some(minutes) = jobs.iter().filter_map(|job| job.billed_minutes_per_day).reduce(|a, b| a + b) {
+        if let Some(minutes) =
+            jobs.iter().filter_map(|job| job.billed_minutes_per_day).reduce(|a, b| a + b)
+        {
             let cost = jobs.iter().filter_map(|job| job.cost_per_day).fold(0.0, |a, b| a + b);
-            let is_partial = count(&|job| job.runs_per_day.is_some() && job.cost_per_day.is_none()) > 0;
+            let is_partial =
+                count(&|job| job.runs_per_day.is_some() && job.cost_per_day.is_none()) > 0;
             let at_least = if is_partial { "at least " } else { "" };
-            text += &format!(" Scheduled runs bill {} minutes a day, {at_least}${}.", amount(minutes), dollars(cost));
+            text += &format!(
+                " Scheduled runs bill {} minutes a day, {at_least}${}.",
+                amount(minutes),
+                dollars(cost)
+            );
         }
         text
     }

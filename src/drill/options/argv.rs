@@ -50,7 +50,10 @@ pub fn masked_replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
 /// `text`, without the secrets that the scenario sets.
 pub fn mask_secrets(text: &str, scenario: &Scenario) -> String {
     let is_secret = |path: String| path.starts_with("secrets.") || path == "github.token";
-    let secrets = scenario.set.iter().filter(|(path, value)| is_secret(path.to_lowercase()) && !value.is_empty());
+    let secrets = scenario
+        .set
+        .iter()
+        .filter(|(path, value)| is_secret(path.to_lowercase()) && !value.is_empty());
     secrets.fold(text.into(), |text, (_, secret)| text.replace(secret, "***"))
 }
 
