@@ -34,6 +34,8 @@ mod script;
 mod settings;
 mod shell;
 mod step;
+#[cfg(test)]
+mod tests;
 mod usage;
 mod wretry;
 

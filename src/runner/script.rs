@@ -65,7 +65,7 @@ impl Script {
         let commands = Hints::of(&self.text).commands;
         let calls = commands.iter().filter(|command| command.kind == CommandKind::Simple);
         let site = |command: &crate::shell::Command| CallSite {
-            words: command.argv().iter().filter_map(|word| word.literal.clone()).collect(),
+            words: command.literal_words().map(String::from).collect(),
             lines: command.span.lines,
             fed: command.is_fed(),
         };
