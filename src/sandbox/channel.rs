@@ -80,8 +80,10 @@ pub enum EntryKind {
         executable: bool,
     },
     Link(String),
-    /// It exists, but a drill never gets it.
+    /// Git ignores it, or it is `.git`.
     Withheld,
+    /// The runner has it, but a drill cannot.
+    TooLarge,
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -38,7 +38,8 @@ impl Checkout {
             if matches!(kind, Some(EntryKind::Folder | EntryKind::File { .. })) {
                 self.offered.insert(folder.join(&name));
             }
-            entries.push(Entry { name, kind: kind.unwrap_or(EntryKind::Withheld) });
+            let kind = kind.unwrap_or(if visible.contains(&child.file_name()) && name != ".git" { EntryKind::TooLarge } else { EntryKind::Withheld });
+ entries.push(Entry { name, kind });
         }
         entries
     }

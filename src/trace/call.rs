@@ -97,4 +97,8 @@ pub struct Footprint {
     pub absent_tools: Vec<String>,
     /// The repository's scripts that ran for real, relative to the workspace.
     pub scripts: Vec<String>,
+    /// Where each of those last stopped early, by its own lines.
+    pub script_exits: Vec<(String, EarlyExit)>,
+    /// Whether it tried to open a network connection itself.
+    pub was_refused_a_socket: bool,
 }

@@ -38,6 +38,8 @@ pub enum Fault {
     Lost,
     /// The program is not installed.
     Missing,
+    /// It succeeds, and prints a megabyte more after its reply: more than a pipe holds.
+    Flood,
 }
 
 impl FromStr for Fault {
@@ -58,13 +60,14 @@ impl FromStr for Fault {
                 "dns" => Some(Self::Dns),
                 "lost" => Some(Self::Lost),
                 "missing" => Some(Self::Missing),
+"flood" => Some(Self::Flood),
                 status => status.parse().ok().map(Self::Exit),
             },
         };
         fault.ok_or_else(|| {
             Error::Usage(format!(
                 "`{text}` is not a fault; use ok, an exit status from 1 to 255, hang, slow:DURATION, \
-                 http:STATUS, refused, dns, lost or missing"
+                 http:STATUS, refused, dns, lost, missing or flood"
             ))
         })
     }
@@ -82,6 +85,7 @@ impl fmt::Display for Fault {
             Self::Dns => f.write_str("dns"),
             Self::Lost => f.write_str("lost"),
             Self::Missing => f.write_str("missing"),
+Self::Flood => f.write_str("flood"),
         }
     }
 }
@@ -107,7 +111,7 @@ mod tests {
     #[test]
     fn every_fault_survives_a_round_trip() {
         for text in
-            ["ok", "28", "hang", "slow:3m30s", "http:503", "refused", "dns", "lost", "missing"]
+            ["ok", "28", "hang", "slow:3m30s", "http:503", "refused", "dns", "lost", "missing", "flood"]
         {
             assert_eq!(text.parse::<Fault>().unwrap().to_string(), text);
         }

@@ -25,7 +25,7 @@ pub fn position() -> (*const c_char, u64) {
 
 /// `-e` and `exit` leave the script by a jump to `top_level`, whose code says which it was.
 fn report_jump(target: *mut c_void, code: c_int) {
-    if !has_flag(wire::STEP) || target != own_symbol(c"top_level") {
+    if !has_flag(wire::TIMED) || target != own_symbol(c"top_level") {
         return;
     }
     let line: *mut c_int = own_symbol(c"line_number_for_err_trap");

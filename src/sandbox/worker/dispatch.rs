@@ -10,7 +10,8 @@ use nix::unistd::{Pid, getpid};
 use super::agenda::Turn;
 use super::job::Job;
 use super::notify::{Answer, Caller, Question};
-use super::programs::ImageId;
+use super::launch::Running;
+use super::programs::{Image, ImageId};
 use super::{filter, tree, wire};
 use crate::sandbox::RUN_START_EPOCH;
 use crate::trace::{EarlyExit, ExitCause, Limit};
@@ -19,7 +20,7 @@ const MAX_PROCESSES: u32 = 512;
 /// Processes are counted once in so many forks.
 const FORKS_PER_COUNT: u32 = 64;
 /// A script that reads a standing clock this often is waiting for it. Each further read takes a second.
-const READS_BEFORE_WAITING: u32 = 200;
+const READS_BEFORE_WAITING: u32 = 1000;
 
 impl Job<'_> {
     pub fn dispatch(&mut self, question: Question) -> nix::Result<Answer> {
@@ -142,6 +143,7 @@ impl Job<'_> {
 
     fn on_socket(&mut self) -> nix::Result<Answer> {
         let refusal = "opens a network connection itself, which the sandbox refuses and no fake stands in for";
+        self.launches.values_mut().for_each(|running| running.footprint.was_refused_a_socket = true);
         self.files.noticed.handicap.get_or_insert_with(|| Limit::Sandbox(refusal.into()));
         Err(Errno::EACCES)
     }
@@ -156,6 +158,12 @@ impl Job<'_> {
         };
         let command =
             self.files.plain(&String::from_utf8_lossy(&caller.string(command).unwrap_or_default()));
+        if let Some(Image { launch, script: Some(script), .. }) = self.programs.started_by(caller)
+            && let Some(Running { footprint, .. }) = self.launches.get_mut(launch)
+        {
+            footprint.script_exits.retain(|(known, _)| known != script);
+            return footprint.script_exits.push((script.clone(), EarlyExit { cause, line: Some(line), command }));
+        }
         let Some(running) =
             self.launches.values_mut().find(|running| running.pid == Some(caller.0))
         else {

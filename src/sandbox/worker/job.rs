@@ -32,6 +32,8 @@ use crate::trace::{Fault, Limit, Limits, RuleCursor, Sandbox};
 /// How long to let busy processes work before looking at them again.
 const FIRST_PATIENCE: Duration = Duration::from_micros(15);
 const MAX_PATIENCE: Duration = Duration::from_millis(2);
+/// A step may work for this many times the real-time limit in all, however many calls it makes in between.
+const STRETCHES: u32 = 12;
 /// What programs say when they meet one of the limits that scripts inherit.
 const LIMIT_SYMPTOMS: [&str; 4] =
     ["File too large", "annot allocate", "memory exhausted", "fork: retry"];
@@ -220,9 +222,9 @@ impl<'a> Job<'a> {
     /// The one scheduling rule: when everything is blocked, release exactly one waiter, or else move the clock.
     pub fn advance(&mut self, until: Duration) -> io::Result<Pause> {
         self.last_progress = Instant::now();
-        let mut patience = Duration::ZERO;
+        let (started, mut patience) = (self.last_progress, Duration::ZERO);
         loop {
-            if self.last_progress.elapsed() > self.limits.real_time {
+            if self.last_progress.elapsed().max(started.elapsed() / STRETCHES) > self.limits.real_time {
                 self.limit.get_or_insert(Limit::RealTime(self.limits.real_time));
             }
             self.pinning.take_if(|pinning| pinning.is_overdue());

@@ -28,6 +28,9 @@ const MAX_IGNORED_INPUT: usize = 1 << 20;
 const MAX_INPUT: usize = 64 << 20;
 const MAX_RECORDED_INPUT: usize = 64 << 10;
 
+const FLOOD_LINE: &[u8] = b"and here is one more line of output, which nobody was looking for\n";
+const FLOOD_SIZE: usize = 1 << 20;
+
 /// A faked call in progress.
 #[derive(Default)]
 pub struct Performance {
@@ -137,7 +140,7 @@ impl Job<'_> {
             stdin,
             faults: Vec::new(),
         };
-        let actions = match upcoming {
+        let mut actions = match upcoming {
             _ if is_sleep => fakes::sleep_time(subject).map_or_else(
                 |usage| usage,
                 |time| vec![time.map_or(Action::WaitForever, Action::Wait)],
@@ -158,9 +161,13 @@ impl Job<'_> {
             _ => fakes::respond(subject, &mut view),
         };
         let View { stdin, faults, .. } = view;
+        if faults.last() == Some(&Fault::Flood) {
+            actions.retain(|action| *action != Action::Exit(0));
+            actions.push(Action::Stdout(FLOOD_LINE.repeat(FLOOD_SIZE / FLOOD_LINE.len())));
+        }
         // A rule that names a call has matched it, even if the call was refused for its arguments.
         self.matched.extend(fault_rule);
-        if faults.last().is_some_and(|fault| !matches!(fault, Fault::Ok | Fault::Slow(_))) {
+        if faults.last().is_some_and(|fault| !matches!(fault, Fault::Ok | Fault::Slow(_) | Fault::Flood)) {
             self.files.never_assume(&argv[1..]);
         }
 
@@ -348,7 +355,7 @@ impl Surroundings for View<'_, '_> {
     fn next_fault(&mut self) -> Fault {
         let fault = self.fault_rule.map_or(Fault::Ok, |rule| self.job.take_fault(rule));
         self.faults.push(fault);
-        fault
+        if fault == Fault::Flood { Fault::Ok } else { fault }
     }
 
     fn next_reply(&mut self) -> Option<String> {

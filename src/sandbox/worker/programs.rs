@@ -106,9 +106,13 @@ impl Programs {
         self.images.get(id.0 as usize).ok_or(Errno::EINVAL)
     }
 
+    pub fn started_by(&self, caller: Caller) -> Option<&Image> {
+ self.image(*self.by_process.get(&caller)?).ok()
+}
+
     /// The arguments of the tool that a process runs. `None` for a shell or one of its forks.
     pub fn tool_arguments(&self, caller: Caller) -> Option<&[String]> {
-        let image = self.image(*self.by_process.get(&caller)?).ok()?;
+        let image = self.started_by(caller)?;
         (image.script.is_none() && !SHELLS.contains(&base_name(image.argv.first()?)))
             .then_some(&image.argv)
     }

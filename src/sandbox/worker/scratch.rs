@@ -23,7 +23,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn create(level: Sandbox) -> io::Result<Self> {
         if level == Sandbox::Full {
-            return Self::fill(Path::new(PRIVATE_MOUNT).join(".stepdrill"));
+            return Self::fill(Path::new(PRIVATE_MOUNT).join("stepdrill"));
         }
         let mut refusals = Vec::new();
         for parent in [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into(), PRIVATE_MOUNT.into()]
@@ -55,7 +55,7 @@ impl Scratch {
         let private = Permissions::from_mode(0o700);
         Self::fill(
             tempfile::Builder::new()
-                .prefix(".stepdrill-")
+                .prefix("stepdrill-")
                 .permissions(private)
                 .tempdir_in(parent)?
                 .keep(),

@@ -100,7 +100,7 @@ impl Files<'_> {
         {
             return Located { found, ..located };
         }
-        if need != Need::Nothing && self.lazy.is_withheld(path) {
+        if need != Need::Nothing && self.lazy.is_withheld(path) || self.lazy.is_left_out(path) {
             self.noticed.handicap = Some(Limit::Withheld(self.display(path)));
         }
         if self.noticed.missing.len() < MAX_NOTICED && path.starts_with(&self.workspace) {

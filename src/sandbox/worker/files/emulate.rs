@@ -31,6 +31,13 @@ fn permissions(mode: u32) -> Mode {
     Mode::from_bits_truncate(mode & 0o1777)
 }
 
+/// The mode of a new file, under the caller's umask.
+fn masked(caller: Caller, mode: u32) -> Mode {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", caller.0)).unwrap_or_default();
+    let umask = status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
+    permissions(mode & !umask.unwrap_or(0))
+}
+
 /// Looks at or reads a program of the host in place of the one named.
 pub fn on_stand_in(caller: Caller, program: &Path, operation: Operation) -> nix::Result<Answer> {
     let file = open(program, OFlag::O_RDONLY | OFlag::O_CLOEXEC, Mode::empty())?;
@@ -107,8 +114,7 @@ impl Files<'_> {
                 let file = self.open(
                     path,
                     flags.difference(OFlag::O_PATH) | OFlag::O_NONBLOCK,
-                    permissions(mode).bits(),
-                )?;
+                    if flags.contains(OFlag::O_CREAT) { masked(caller, mode).bits() } else { mode })?;
                 fcntl(&file, FcntlArg::F_SETFL(flags))?;
                 return Ok(Answer::Descriptor {
                     file,
@@ -119,10 +125,10 @@ impl Files<'_> {
             _ if is_root && operation.changes_metadata() => {}
             Operation::MakeFolder { mode } => self
                 .entry(path)
-                .and_then(|(folder, name)| mkdirat(folder, name, permissions(mode)))?,
+                .and_then(|(folder, name)| mkdirat(folder, name, masked(caller, mode)))?,
             Operation::MakeNode { mode } if mode & libc::S_IFMT == libc::S_IFIFO => {
                 self.entry(path).and_then(|(folder, name)| {
-                    mknodat(folder, name, SFlag::S_IFIFO, permissions(mode), 0)
+                    mknodat(folder, name, SFlag::S_IFIFO, masked(caller, mode), 0)
                 })?;
             }
             Operation::MakeNode { .. } => drop(self.create(path, OFlag::O_EXCL, 0o644)?),

@@ -6,11 +6,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use nix::fcntl::OFlag;
 use nix::unistd::symlinkat;
 
 use super::{Files, Found};
+use crate::sandbox::RUN_START_EPOCH;
 use crate::sandbox::channel::{Entry, EntryKind, Reply};
 use crate::trace::Limit;
 
@@ -22,6 +24,13 @@ pub struct Lazy {
     pending: HashMap<PathBuf, BTreeMap<String, (PathBuf, EntryKind)>>,
     hollow: HashMap<PathBuf, PathBuf>,
     withheld: HashSet<PathBuf>,
+    /// Those that a runner has for certain, so that even asking for one misleads the script.
+    left_out: HashSet<PathBuf>,
+}
+
+/// When the checkout's files were written, however late each is really copied.
+fn checkout_time() -> SystemTime {
+SystemTime::UNIX_EPOCH + Duration::from_secs(RUN_START_EPOCH)
 }
 
 impl Lazy {
@@ -29,7 +38,11 @@ impl Lazy {
         self.hollow.remove(path);
     }
 
-    pub fn is_withheld(&self, path: &Path) -> bool {
+    pub fn is_left_out(&self, path: &Path) -> bool {
+ self.left_out.iter().any(|left_out| path.starts_with(left_out))
+}
+
+pub fn is_withheld(&self, path: &Path) -> bool {
         !self.withheld.is_empty()
             && path.ancestors().any(|ancestor| self.withheld.contains(ancestor))
     }
@@ -40,7 +53,8 @@ impl Files<'_> {
         self.make_folders(into)?;
         let folder = self.locate(into, true)?.path;
         self.lazy.unlisted.insert(folder.clone(), PathBuf::new());
-        self.checkouts.push(folder);
+        self.lazy.left_out.insert(folder.join(".git"));
+self.checkouts.push(folder);
         Ok(())
     }
 
@@ -79,7 +93,7 @@ impl Files<'_> {
             EntryKind::File { size, executable } => {
                 if self
                     .create(path, OFlag::O_EXCL, if executable { 0o755 } else { 0o644 })
-                    .is_ok_and(|file| file.set_len(size).is_ok())
+                    .is_ok_and(|file| file.set_len(size).and(file.set_modified(checkout_time())).is_ok())
                 {
                     self.lazy.hollow.insert(path.into(), source);
                 }
@@ -88,7 +102,8 @@ impl Files<'_> {
                 self.entry(path)
                     .and_then(|(folder, name)| symlinkat(target.as_str(), folder, name)),
             ),
-            EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
+            EntryKind::TooLarge => drop(self.lazy.left_out.insert(path.into())),
+EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
         }
     }
 
@@ -98,7 +113,7 @@ impl Files<'_> {
             let content: Option<Vec<u8>> =
                 self.machine.parent.ask(&Reply::Fetch(source)).unwrap_or_default();
             let file = self.create(path, OFlag::O_TRUNC, 0o644).ok();
-            if content.zip(file).is_none_or(|(content, mut file)| file.write_all(&content).is_err())
+            if content.zip(file).is_none_or(|(content, mut file)| file.write_all(&content).and(file.set_modified(checkout_time())).is_err())
             {
                 self.noticed.handicap = Some(Limit::Sandbox(format!(
                     "could not copy {} into the drill",

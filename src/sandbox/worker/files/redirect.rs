@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
-use nix::unistd::Pid;
+use nix::unistd::{Pid, symlinkat};
 
 use super::super::job::Job;
 use super::super::landlock::DEVICES;
@@ -13,7 +13,7 @@ use super::super::programs::BIN;
 use super::super::sites::base_name;
 use super::super::tree;
 use super::assume::{Need, need_of_tool};
-use super::decode::{Operation, PathCall, decode};
+use super::decode::{Operation, PathArgument, PathCall, decode};
 use super::{Files, Found, Located, emulate, is_within};
 use crate::sandbox::local::SYSTEM_FOLDERS;
 use crate::trace::Limit;
@@ -40,6 +40,14 @@ impl Files<'_> {
             && self
                 .locate(path, false)
                 .is_ok_and(|copy| copy.exists() && (copy.found != Found::Folder || !path.exists()))
+    }
+
+    /// The host's file stays where it is, and its new name becomes a link to it.
+    fn link_to_host(&mut self, caller: Caller, path: &Path, to: PathArgument) -> nix::Result<Answer> {
+        let to = self.locate(&caller.absolute(to.from, &caller.path(to.address)?)?, false)?;
+        let to = self.prepare_change(to);
+        let _ = self.remove_file(&to.path);
+        self.entry(&to.path).and_then(|(folder, name)| symlinkat(path, folder, name)).map(|()| Answer::Value(0))
     }
 
     /// The real path for `chdir`.
@@ -104,11 +112,7 @@ impl Job<'_> {
                 let to = self.files.prepare_change(to);
                 self.files.fill_tree(&located.path);
                 self.files.fill(&to.path);
-                return if located.direct && to.direct {
-                    Ok(Answer::Proceed)
-                } else {
-                    self.files.relink(&located, &to, operation)
-                };
+                return self.files.relink(&located, &to, operation);
             }
             Operation::Remove { folder: false } => self.files.lazy.forget_content(&located.path),
             Operation::Open { .. } if located.found == Found::Pipe && !located.direct => {
@@ -120,7 +124,8 @@ impl Job<'_> {
                 return Ok(Answer::Later);
             }
             Operation::MakeFolder { .. } => {}
-            _ if operation.only_looks() => {}
+            // `du` counts blocks, which a hollow file lacks.
+            _ if operation.only_looks() && !self.runs_any(caller, &["du"]) => {}
             _ => self.files.fill(&located.path),
         }
         match located.direct && !operation.changes_metadata() {
@@ -136,6 +141,10 @@ impl Job<'_> {
         path: &Path,
         operation: Operation,
     ) -> Option<nix::Result<Answer>> {
+        // These lead elsewhere than their start suggests, so they are walked like any private path.
+        if path.iter().any(|part| part == "..") || path.starts_with("/proc") && path.iter().nth(3).is_some_and(|part| part == "root") {
+            return None;
+        }
         if is_stream(path) {
             let descriptor = path
                 .strip_prefix("/proc/self/fd")
@@ -154,6 +163,9 @@ impl Job<'_> {
             return Some(Err(Errno::ENXIO));
         }
         let is_hosts = self.files.is_hosts(path);
+        if let (Operation::Rename { to, .. } | Operation::Link { to }, true) = (operation, is_hosts && !self.files.has_private_copy(path)) {
+            return Some(self.files.link_to_host(caller, path, to));
+        }
         if !is_hosts && !is_visible_in_proc(path)
             || operation.writes()
             || self.files.has_private_copy(path)
@@ -180,7 +192,7 @@ impl Job<'_> {
         }
         match operation {
             Operation::Open { flags, .. }
-                if flags.contains(OFlag::O_DIRECTORY) && self.is_sweeping(caller) =>
+                if flags.contains(OFlag::O_DIRECTORY) && self.runs_any(caller, &SWEEPING) =>
             {
                 self.files.make_folders(path).ok().and(None)
             }
@@ -190,10 +202,10 @@ impl Job<'_> {
         }
     }
 
-    fn is_sweeping(&self, caller: Caller) -> bool {
+    fn runs_any(&self, caller: Caller, tools: &[&str]) -> bool {
         self.programs
             .tool_arguments(caller)
-            .is_some_and(|argv| SWEEPING.contains(&base_name(&argv[0])))
+            .is_some_and(|argv| tools.contains(&base_name(&argv[0])))
     }
 
     fn need_of(
