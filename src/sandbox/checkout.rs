@@ -38,8 +38,12 @@ impl Checkout {
             if matches!(kind, Some(EntryKind::Folder | EntryKind::File { .. })) {
                 self.offered.insert(folder.join(&name));
             }
-            let kind = kind.unwrap_or(if visible.contains(&child.file_name()) && name != ".git" { EntryKind::TooLarge } else { EntryKind::Withheld });
- entries.push(Entry { name, kind });
+            let kind = kind.unwrap_or(if visible.contains(&child.file_name()) && name != ".git" {
+                EntryKind::TooLarge
+            } else {
+                EntryKind::Withheld
+            });
+            entries.push(Entry { name, kind });
         }
         entries
     }

@@ -9,8 +9,8 @@ use nix::unistd::{Pid, getpid};
 
 use super::agenda::Turn;
 use super::job::Job;
-use super::notify::{Answer, Caller, Question};
 use super::launch::Running;
+use super::notify::{Answer, Caller, Question};
 use super::programs::{Image, ImageId};
 use super::{filter, tree, wire};
 use crate::sandbox::RUN_START_EPOCH;
@@ -143,7 +143,9 @@ impl Job<'_> {
 
     fn on_socket(&mut self) -> nix::Result<Answer> {
         let refusal = "opens a network connection itself, which the sandbox refuses and no fake stands in for";
-        self.launches.values_mut().for_each(|running| running.footprint.was_refused_a_socket = true);
+        self.launches
+            .values_mut()
+            .for_each(|running| running.footprint.was_refused_a_socket = true);
         self.files.noticed.handicap.get_or_insert_with(|| Limit::Sandbox(refusal.into()));
         Err(Errno::EACCES)
     }
@@ -162,7 +164,9 @@ impl Job<'_> {
             && let Some(Running { footprint, .. }) = self.launches.get_mut(launch)
         {
             footprint.script_exits.retain(|(known, _)| known != script);
-            return footprint.script_exits.push((script.clone(), EarlyExit { cause, line: Some(line), command }));
+            return footprint
+                .script_exits
+                .push((script.clone(), EarlyExit { cause, line: Some(line), command }));
         }
         let Some(running) =
             self.launches.values_mut().find(|running| running.pid == Some(caller.0))

@@ -224,7 +224,9 @@ impl<'a> Job<'a> {
         self.last_progress = Instant::now();
         let (started, mut patience) = (self.last_progress, Duration::ZERO);
         loop {
-            if self.last_progress.elapsed().max(started.elapsed() / STRETCHES) > self.limits.real_time {
+            if self.last_progress.elapsed().max(started.elapsed() / STRETCHES)
+                > self.limits.real_time
+            {
                 self.limit.get_or_insert(Limit::RealTime(self.limits.real_time));
             }
             self.pinning.take_if(|pinning| pinning.is_overdue());

@@ -167,7 +167,10 @@ impl Job<'_> {
         }
         // A rule that names a call has matched it, even if the call was refused for its arguments.
         self.matched.extend(fault_rule);
-        if faults.last().is_some_and(|fault| !matches!(fault, Fault::Ok | Fault::Slow(_) | Fault::Flood)) {
+        if faults
+            .last()
+            .is_some_and(|fault| !matches!(fault, Fault::Ok | Fault::Slow(_) | Fault::Flood))
+        {
             self.files.never_assume(&argv[1..]);
         }
 

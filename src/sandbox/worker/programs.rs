@@ -107,8 +107,8 @@ impl Programs {
     }
 
     pub fn started_by(&self, caller: Caller) -> Option<&Image> {
- self.image(*self.by_process.get(&caller)?).ok()
-}
+        self.image(*self.by_process.get(&caller)?).ok()
+    }
 
     /// The arguments of the tool that a process runs. `None` for a shell or one of its forks.
     pub fn tool_arguments(&self, caller: Caller) -> Option<&[String]> {
@@ -310,7 +310,8 @@ impl Job<'_> {
                 (image.is_foreign, image.real) = (!timed, Some(path));
                 (relay, timed)
             }
-            Program::Fake | Program::PassThrough(_) => (relay, true),
+            // Where a fake hands over to the real tool, as `tar` does, that compares file times with the real clock.
+            Program::Fake | Program::PassThrough(_) => (relay, false),
         };
         self.note_program(&image);
         let id = self.programs.add(image);

@@ -34,7 +34,9 @@ fn permissions(mode: u32) -> Mode {
 /// The mode of a new file, under the caller's umask.
 fn masked(caller: Caller, mode: u32) -> Mode {
     let status = std::fs::read_to_string(format!("/proc/{}/status", caller.0)).unwrap_or_default();
-    let umask = status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
+    let umask = status
+        .lines()
+        .find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
     permissions(mode & !umask.unwrap_or(0))
 }
 
@@ -114,7 +116,8 @@ impl Files<'_> {
                 let file = self.open(
                     path,
                     flags.difference(OFlag::O_PATH) | OFlag::O_NONBLOCK,
-                    if flags.contains(OFlag::O_CREAT) { masked(caller, mode).bits() } else { mode })?;
+                    if flags.contains(OFlag::O_CREAT) { masked(caller, mode).bits() } else { mode },
+                )?;
                 fcntl(&file, FcntlArg::F_SETFL(flags))?;
                 return Ok(Answer::Descriptor {
                     file,

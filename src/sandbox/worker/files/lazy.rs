@@ -30,7 +30,7 @@ pub struct Lazy {
 
 /// When the checkout's files were written, however late each is really copied.
 fn checkout_time() -> SystemTime {
-SystemTime::UNIX_EPOCH + Duration::from_secs(RUN_START_EPOCH)
+    SystemTime::UNIX_EPOCH + Duration::from_secs(RUN_START_EPOCH)
 }
 
 impl Lazy {
@@ -39,10 +39,10 @@ impl Lazy {
     }
 
     pub fn is_left_out(&self, path: &Path) -> bool {
- self.left_out.iter().any(|left_out| path.starts_with(left_out))
-}
+        self.left_out.iter().any(|left_out| path.starts_with(left_out))
+    }
 
-pub fn is_withheld(&self, path: &Path) -> bool {
+    pub fn is_withheld(&self, path: &Path) -> bool {
         !self.withheld.is_empty()
             && path.ancestors().any(|ancestor| self.withheld.contains(ancestor))
     }
@@ -54,7 +54,7 @@ impl Files<'_> {
         let folder = self.locate(into, true)?.path;
         self.lazy.unlisted.insert(folder.clone(), PathBuf::new());
         self.lazy.left_out.insert(folder.join(".git"));
-self.checkouts.push(folder);
+        self.checkouts.push(folder);
         Ok(())
     }
 
@@ -93,7 +93,9 @@ self.checkouts.push(folder);
             EntryKind::File { size, executable } => {
                 if self
                     .create(path, OFlag::O_EXCL, if executable { 0o755 } else { 0o644 })
-                    .is_ok_and(|file| file.set_len(size).and(file.set_modified(checkout_time())).is_ok())
+                    .is_ok_and(|file| {
+                        file.set_len(size).and(file.set_modified(checkout_time())).is_ok()
+                    })
                 {
                     self.lazy.hollow.insert(path.into(), source);
                 }
@@ -103,7 +105,7 @@ self.checkouts.push(folder);
                     .and_then(|(folder, name)| symlinkat(target.as_str(), folder, name)),
             ),
             EntryKind::TooLarge => drop(self.lazy.left_out.insert(path.into())),
-EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
+            EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
         }
     }
 
@@ -113,8 +115,9 @@ EntryKind::Withheld => drop(self.lazy.withheld.insert(path.into())),
             let content: Option<Vec<u8>> =
                 self.machine.parent.ask(&Reply::Fetch(source)).unwrap_or_default();
             let file = self.create(path, OFlag::O_TRUNC, 0o644).ok();
-            if content.zip(file).is_none_or(|(content, mut file)| file.write_all(&content).and(file.set_modified(checkout_time())).is_err())
-            {
+            if content.zip(file).is_none_or(|(content, mut file)| {
+                file.write_all(&content).and(file.set_modified(checkout_time())).is_err()
+            }) {
                 self.noticed.handicap = Some(Limit::Sandbox(format!(
                     "could not copy {} into the drill",
                     self.display(path)

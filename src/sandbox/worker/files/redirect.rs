@@ -43,11 +43,18 @@ impl Files<'_> {
     }
 
     /// The host's file stays where it is, and its new name becomes a link to it.
-    fn link_to_host(&mut self, caller: Caller, path: &Path, to: PathArgument) -> nix::Result<Answer> {
+    fn link_to_host(
+        &mut self,
+        caller: Caller,
+        path: &Path,
+        to: PathArgument,
+    ) -> nix::Result<Answer> {
         let to = self.locate(&caller.absolute(to.from, &caller.path(to.address)?)?, false)?;
         let to = self.prepare_change(to);
         let _ = self.remove_file(&to.path);
-        self.entry(&to.path).and_then(|(folder, name)| symlinkat(path, folder, name)).map(|()| Answer::Value(0))
+        self.entry(&to.path)
+            .and_then(|(folder, name)| symlinkat(path, folder, name))
+            .map(|()| Answer::Value(0))
     }
 
     /// The real path for `chdir`.
@@ -142,7 +149,9 @@ impl Job<'_> {
         operation: Operation,
     ) -> Option<nix::Result<Answer>> {
         // These lead elsewhere than their start suggests, so they are walked like any private path.
-        if path.iter().any(|part| part == "..") || path.starts_with("/proc") && path.iter().nth(3).is_some_and(|part| part == "root") {
+        if path.iter().any(|part| part == "..")
+            || path.starts_with("/proc") && path.iter().nth(3).is_some_and(|part| part == "root")
+        {
             return None;
         }
         if is_stream(path) {
@@ -163,7 +172,9 @@ impl Job<'_> {
             return Some(Err(Errno::ENXIO));
         }
         let is_hosts = self.files.is_hosts(path);
-        if let (Operation::Rename { to, .. } | Operation::Link { to }, true) = (operation, is_hosts && !self.files.has_private_copy(path)) {
+        if let (Operation::Rename { to, .. } | Operation::Link { to }, true) =
+            (operation, is_hosts && !self.files.has_private_copy(path))
+        {
             return Some(self.files.link_to_host(caller, path, to));
         }
         if !is_hosts && !is_visible_in_proc(path)
@@ -186,7 +197,10 @@ impl Job<'_> {
                 None if operation.only_looks() => Some(Err(Errno::ENOENT)),
                 None => None,
                 Some(_) if !operation.only_reads() => Some(Ok(Answer::Value(0))),
-                Some(program) if program == path => Some(Ok(Answer::Proceed)),
+                // A tool that is a script, such as `gunzip`, is opened by its interpreter.
+                Some(program) if program == path || !operation.only_looks() && path.exists() => {
+                    Some(Ok(Answer::Proceed))
+                }
                 Some(program) => Some(emulate::on_stand_in(caller, &program, operation)),
             };
         }
