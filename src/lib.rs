@@ -30,6 +30,7 @@
 //! line. Drills run on Linux, and need bash and nothing else.
 
 mod budget;
+mod check;
 mod drill;
 mod error;
 mod expr;
@@ -40,6 +41,7 @@ mod runner;
 mod sandbox;
 mod shell;
 mod suggest;
+mod sweep;
 mod trace;
 mod workflow;
 
@@ -55,6 +57,6 @@ pub use drill::{
 pub use error::{Error, Result};
 pub use predicates;
 pub use trace::{
-    Annotation, Assumed, Call, Conclusion, EarlyExit, ExitCause, Fault, Footprint, JobTrace, Limit, LogLine,
-    Sandbox, ScriptLine, Sleep, StandIn, StepTrace, Trace,
+    Annotation, Assumed, Call, Conclusion, EarlyExit, ExitCause, Fault, Footprint, JobTrace, Limit,
+    LogLine, Sandbox, ScriptLine, Sleep, StandIn, StepTrace, Trace,
 };

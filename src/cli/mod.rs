@@ -1,6 +1,7 @@
 //! The command line: a thin file for each command. Nothing else prints.
 
 mod budget;
+mod check;
 mod output;
 mod run;
 mod test;
@@ -31,6 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Check),
     Run(Box<run::Run>),
     Test(test::Test),
     Budget(Box<budget::Command>),
@@ -47,6 +49,7 @@ enum Status {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Check(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
         Command::Budget(command) => command.execute(),

@@ -60,7 +60,7 @@ impl FromStr for Fault {
                 "dns" => Some(Self::Dns),
                 "lost" => Some(Self::Lost),
                 "missing" => Some(Self::Missing),
-"flood" => Some(Self::Flood),
+                "flood" => Some(Self::Flood),
                 status => status.parse().ok().map(Self::Exit),
             },
         };
@@ -85,7 +85,7 @@ impl fmt::Display for Fault {
             Self::Dns => f.write_str("dns"),
             Self::Lost => f.write_str("lost"),
             Self::Missing => f.write_str("missing"),
-Self::Flood => f.write_str("flood"),
+            Self::Flood => f.write_str("flood"),
         }
     }
 }
@@ -110,9 +110,18 @@ mod tests {
 
     #[test]
     fn every_fault_survives_a_round_trip() {
-        for text in
-            ["ok", "28", "hang", "slow:3m30s", "http:503", "refused", "dns", "lost", "missing", "flood"]
-        {
+        for text in [
+            "ok",
+            "28",
+            "hang",
+            "slow:3m30s",
+            "http:503",
+            "refused",
+            "dns",
+            "lost",
+            "missing",
+            "flood",
+        ] {
             assert_eq!(text.parse::<Fault>().unwrap().to_string(), text);
         }
     }

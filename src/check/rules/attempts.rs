@@ -1,0 +1,114 @@
+//! What the retry rules share: the drill in which a probe always fails, and how to read it.
+
+use std::rc::Rc;
+
+use crate::shell::{Command, CommandKind, Frame};
+use crate::sweep::{Retry, Run, Shape, Site, Stop, Study};
+use crate::trace::{ExitCause, Fault, Rule, Scenario, counted};
+
+/// Loops of more passes than this are left to the rules that need only their first few.
+pub const MOST_PASSES: u64 = 400;
+/// Enough calls to see whether a loop gets past its first passes.
+const CALLS_FOR_A_LOOK: u32 = 40;
+
+impl Retry<'_> {
+    /// Whether nothing in its text ends it but the answer that it waits for.
+    pub fn has_no_bound(&self) -> bool {
+        self.facts().is_some_and(|facts| {
+            facts.bound.is_none()
+                && !facts.is_bounded_by_clock
+                && !facts.is_under_timeout
+                && facts.counters.is_disjoint(&facts.exit_reads)
+        }) && !matches!(self.shape, Shape::Loop(repeated, _) if repeated.variable.is_some())
+    }
+
+    /// The command in it at which `-e` ended a run.
+    pub fn killed_at(&self, run: &Run) -> Option<&Command> {
+        match run.stop_in(self.script)? {
+            Stop { cause: ExitCause::Errexit, command } if self.commands.contains(&command.id) => {
+                Some(command)
+            }
+            _ => None,
+        }
+    }
+
+    /// `3 attempts`, or `more attempts` where the number is not known.
+    pub fn promise(&self, run: &Run) -> String {
+        self.advertised(run)
+            .map_or("more attempts".into(), |count| counted(count as usize, "attempt"))
+    }
+}
+
+/// A scenario that stops after its first passes, unless the step ends sooner.
+pub fn first_passes(study: &Study, site: &Site, mut scenario: Scenario) -> Scenario {
+    let before = study.baseline(site).step();
+    let calls = (before.calls.len() + before.sleeps.len()) as u32 + CALLS_FOR_A_LOOK;
+    scenario.limits.calls = scenario.limits.calls.min(calls);
+    scenario
+}
+
+/// The scenario in which the service behind a probe is down from the retry on: later calls like it fail too.
+pub fn outage(study: &Study, site: &Site) -> Scenario {
+    let mut scenario = study.failing(site);
+    let same = |other: &&Site| {
+        other.spot() > site.spot()
+            && other.script == site.script
+            && other.name() == site.name()
+            && other.is_local() == site.is_local()
+    };
+    for later in study.sites.iter().filter(same) {
+        let is_in_other_loop =
+            study.script_of(later).hints.loops_around(study.command_of(later)).next().is_some();
+        if !is_in_other_loop {
+            scenario.fail.insert(
+                0,
+                Rule { target: later.target.clone(), sequence: vec![later.usual_failure()] },
+            );
+        }
+    }
+    scenario
+}
+
+/// The whole run in which a probe always fails, where that is worth playing to its end.
+pub fn exhausted(study: &Study, retry: &Retry, site: &Site) -> Option<Rc<Run>> {
+    let short = study.drill(first_passes(study, site, outage(study, site)))?;
+    let is_too_long =
+        retry.has_no_bound() || retry.advertised(&short).is_some_and(|count| count > MOST_PASSES);
+    if short.step().limit.is_some() && is_too_long {
+        None
+    } else {
+        study.drill(outage(study, site))
+    }
+}
+
+/// `count` failures, and then success.
+pub fn recovering(site: &Site, count: usize) -> Vec<Fault> {
+    let mut faults = vec![site.usual_failure(); count];
+    faults.push(Fault::Ok);
+    faults
+}
+
+/// Whether a command is `((n++))` or `let n++`, whose status is 1 when the old value is 0.
+pub fn is_counting(command: &Command) -> bool {
+    matches!(command.kind, CommandKind::Arithmetic | CommandKind::Let)
+        && !command.written().is_empty()
+}
+
+/// Whether `|| true` or `|| :` follows the command.
+pub fn is_excused(study: &Study, site: &Site) -> bool {
+    let script = study.script_of(site);
+    study.command_of(site).frames.iter().any(|frame| {
+        matches!(frame, Frame::AndOr { right, .. } if script.hints.commands_in(right).last().is_some_and(|last| last.runs_any(&["true", ":"])))
+    })
+}
+
+impl Retry<'_> {
+    /// A handful of attempts is a retry. Dozens are a wait.
+    pub fn is_few_attempts(&self) -> bool {
+        const FEW: u64 = 10;
+        match &self.shape {
+            Shape::Loop(_, facts) => facts.intended_bound.is_some_and(|bound| bound <= FEW),
+            _ => true,
+        }
+    }
+}

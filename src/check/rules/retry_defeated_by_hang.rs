@@ -1,0 +1,41 @@
+//! A retry whose first attempt can use up all the time there is.
+
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
+use crate::sweep::{Retry, Run, Site, Study};
+use crate::trace::{Fault, format_duration};
+
+pub const RULE: Rule = Rule {
+    name: "retry-defeated-by-hang",
+    summary: "One attempt that hangs uses up the whole timeout",
+    why: "The retry guards against a bad network, but an attempt has no time limit of its own, so a stalled \
+          connection never becomes a failure that could be retried. It is reported only where the author has set \
+          `timeout-minutes`: as a warning for a download or a package install, and as a note otherwise.",
+    fix: "give each attempt a limit, as in `timeout 120 cmd` or `curl --max-time 120`",
+    examples: examples!("retry-defeated-by-hang"),
+    examine: Examine::Step(examine),
+};
+
+/// Tools that are known to wait for ever on a mirror that has stalled.
+const STALLING: [&str; 5] = ["curl", "apt-get", "apt", "add-apt-repository", "apk"];
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let can_hang = |site: &&&Site| site.profile.network && site.profile.time_limit.is_none() && !site.is_local();
+    let real = retries.iter().filter(|retry| retry.speaks_of_attempts && retry.is_few_attempts() && study.subject.has_timeout());
+    real.filter_map(|retry| drill(study, retry, retry.probes.iter().find(can_hang)?)).collect()
+}
+
+fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
+    let is_stuck = |run: &Run| run.timed_out() && study.calls_of(site, run).len() == 1;
+    let run = study.prove(study.harmed(site, &[Fault::Hang, Fault::Ok]), is_stuck)?;
+    let limit = format_duration(run.step().timeout.or(run.trace.jobs[0].timeout)?);
+    let is_fetch = STALLING.contains(&site.program()) && matches!(site.profile.effect, Effect::Installs | Effect::Reads);
+    let message = format!("if `{}` hangs, it is never tried again", site.name());
+    let draft = Draft::at_site(if is_fetch { Level::Warning } else { Level::Note }, study, site, message)
+        .related(retry.line, format!("this promises {}", retry.promise(&run)))
+        .injected(format!("the first `{}` never gets an answer, and a second would", site.name()))
+        .promised(retry.promise(&run))
+        .happened(format!("the first attempt ran until the timeout of {limit}"));
+    Some(draft.proved_by(&run))
+}

@@ -1,0 +1,96 @@
+//! A retry that `-e` ends before its attempts are used.
+
+use super::attempts::{first_passes, is_counting};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::shell::{Command, Frame};
+use crate::sweep::{Retry, Run, Shape, Site, Study};
+use crate::trace::counted;
+
+pub const RULE: Rule = Rule {
+    name: "retry-dies-early",
+    summary: "A retry loop dies before it has made its attempts",
+    why: "Steps run under `bash -e`, so a failing command in a loop's body ends the whole step, even inside \
+          `X=$(…)`. The loop looks sound and has never gone round. It is an error where the loop is written to survive \
+          that failure, and a warning where it only polls for an answer.",
+    fix: "catch the failure, as in `if X=$(cmd); then …` or `X=$(cmd) || X=`",
+    examples: examples!("retry-dies-early"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let loops = retries.iter().filter(|retry| !matches!(retry.shape, Shape::Action | Shape::Chain(_)));
+    loops.filter_map(|retry| retry.probes.iter().find_map(|site| when_failing(study, retry, site)).or_else(|| when_not_ready(study, retry))).collect()
+}
+
+fn is_cut_short<'r>(study: &Study, retry: &'r Retry, site: &Site, run: &Run) -> Option<&'r Command> {
+    let made = study.calls_of(site, run).len() as u64;
+    let has_more = retry.advertised(run).map_or(made == 1, |advertised| made < advertised && made <= 2);
+    let killer = retry.killed_at(run).filter(|_| made > 0 && has_more && !run.timed_out())?;
+    // `return 1`, `false` and a bare test are how an author gives up on purpose.
+    (!killer.runs_any(&["return", "false", "exit", "[", "test"])).then_some(killer)
+}
+
+fn when_failing(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
+    let scenario = study.failing(site);
+    let look = study.drill(first_passes(study, site, scenario.clone()))?;
+    is_cut_short(study, retry, site, &look)?;
+    let run = study.prove(scenario, |run| is_cut_short(study, retry, site, run).is_some())?;
+    let killer = is_cut_short(study, retry, site, &run)?;
+    let flow = retry.script.flow(site.command, true);
+    let is_its_doing = flow.commands.contains(&killer.id) || site.through == Some(killer.id) || is_counting(killer);
+    // A command on the way to the next attempt, such as a dump of logs, may fail for reasons of ours.
+    if !is_its_doing && !study.calls_of(site, &run).last().is_some_and(|call| call.line == Some(retry.script.line_of(killer))) {
+        return None;
+    }
+    let level = if is_counting(killer) || expects_failure(study, retry, site) { Level::Error } else { Level::Warning };
+    Some(draft(study, retry, site, &run, killer, level).injected_at(site, site.usual_failure()))
+}
+
+/// The loop may survive a failing call, and die when the call answers with nothing.
+fn when_not_ready(study: &Study, retry: &Retry) -> Option<Draft> {
+    let is_captured = |site: &&&Site| study.command_of(site).frames.iter().any(|frame| matches!(frame, Frame::Substitution(_)));
+    retry.probes.iter().filter(is_captured).find_map(|site| {
+        let dies = |run: &Run| is_cut_short(study, retry, site, run).filter(|killer| is_counting(killer) || ends_in_grep(retry, killer));
+        let scenario = study.answering(site, "");
+        retry.commands.iter().map(|&id| retry.script.command(id)).find(|it| is_counting(it) || ends_in_grep(retry, it))?;
+        dies(&*study.drill(first_passes(study, site, scenario.clone()))?)?;
+        let run = study.prove(scenario, |run| dies(run).is_some())?;
+        let draft = draft(study, retry, site, &run, dies(&run)?, Level::Error);
+        Some(draft.injected(format!("`{}` succeeds, but has nothing to report yet", site.name())))
+    })
+}
+
+fn ends_in_grep(retry: &Retry, command: &Command) -> bool {
+    command.assignments.iter().flat_map(|it| retry.script.hints.commands_in(&it.value.commands)).any(|it| it.runs_any(&["grep"]))
+}
+
+/// Whether the author was thinking of a call that fails, and not only of an answer that is not there yet.
+fn expects_failure(study: &Study, retry: &Retry, site: &Site) -> bool {
+    let command = study.command_of(site);
+    let reads_status = retry.script.hints.status_reads.iter().any(|read| read.follows.contains(&site.through.unwrap_or(command.id)));
+    let hides_errors = command.redirects.iter().any(|it| it.descriptor == Some(2) || it.operator == "&>");
+    let reads_http_status = site.call.argv.iter().any(|word| word.contains("_code}"));
+    reads_status || reads_http_status || retry.speaks_of_attempts && (hides_errors || site.program() == "curl" || retry.is_few_attempts())
+}
+
+fn draft(study: &Study, retry: &Retry, site: &Site, run: &Run, killer: &Command, level: Level) -> Draft {
+    let (made, promise) = (study.calls_of(site, run).len(), retry.promise(run));
+    let message = match retry.advertised(run) {
+        Some(count) => format!("the loop dies on attempt {made} of {count}"),
+        None => format!("the loop dies on attempt {made}"),
+    };
+    let draft = Draft::new(level, &retry.script.file, retry.script.line_of(killer), message)
+        .related(retry.line, format!("this promises {promise}"))
+        .promised(promise)
+        .happened(format!(
+            "{}, then `-e` ended the script here with status {}",
+            counted(made, "attempt"),
+            run.step().exit_code.unwrap_or(1)
+        ))
+        .proved_by(run);
+    match killer.written().first().filter(|_| is_counting(killer)) {
+        Some(name) => draft.fix(format!("write `{name}=$(({name} + 1))`: arithmetic whose value is 0 has status 1")),
+        None => draft,
+    }
+}

@@ -1,0 +1,43 @@
+//! A retry that does again what may already have been done.
+
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::{self, Effect};
+use crate::sweep::{Retry, Run, Site, Study};
+use crate::trace::Fault;
+
+pub const RULE: Rule = Rule {
+    name: "retry-repeats-write",
+    summary: "A retry repeats a request that may already have taken effect",
+    why: "A request can arrive and be served while its reply is lost. Sending it again then starts the work twice, or \
+          opens a second issue. It is a warning for a POST with no idempotency key and for commands that create \
+          something each time. A repeated chat message is a note.",
+    fix: "send an `Idempotency-Key` header that is the same for all attempts, or look for the result before trying again",
+    examples: examples!("retry-repeats-write"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let probes = retries.iter().filter(|retry| retry.is_few_attempts()).flat_map(|retry| retry.probes.iter().map(move |site| (retry, site)));
+    probes.filter(|(_, site)| site.profile.effect == Effect::Creates && !site.is_local()).filter_map(|(retry, site)| drill(study, retry, site)).collect()
+}
+
+fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
+    let once = study.calls_of(site, study.baseline(site)).len();
+    let repeats = |run: &Run| {
+        let calls = study.calls_of(site, run);
+        // A call in between may be the look for the result.
+        let is_blind = |first: u32, second: u32| run.step().calls.iter().all(|call| !(first + 1..second).contains(&call.order));
+        calls.len() > once && calls.len() >= 2 && calls[0].argv == calls[1].argv && is_blind(calls[0].order, calls[1].order)
+    };
+    let run = study.prove(study.harmed(site, &[Fault::Lost, Fault::Ok]), repeats)?;
+    // A registry refuses a second copy of a version, and GitHub a second release of a tag.
+    let is_refused_twice = fakes::request(&site.call.argv, None).is_none() && !site.profile.notifies;
+    let level = if is_refused_twice || site.profile.notifies && site.program() != "gh" { Level::Note } else { Level::Warning };
+    let draft = Draft::at_site(level, study, site, format!("a lost reply makes `{}` take effect twice", site.name()))
+        .related(retry.line, "this repeats it")
+        .injected(format!("the first `{}` takes effect, but its reply is lost", site.name()))
+        .promised("it is done once")
+        .happened("the same request was sent again, with nothing to tell the server so");
+    Some(draft.proved_by(&run))
+}

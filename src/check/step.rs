@@ -1,0 +1,61 @@
+//! Checking one step: explore it, then let each rule drill it.
+
+use super::finding::{Finding, StepReport, StepStatus};
+use super::rule::Examine;
+use super::rules::RULES;
+use crate::sweep::{Coverage, Study, Subject};
+use crate::trace::Scenario;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub status: StepStatus,
+    pub reason: Option<String>,
+}
+
+impl Checked {
+    pub fn report(&self, subject: &Subject) -> StepReport {
+        StepReport {
+            file: subject.file(),
+            job: subject.job.map(|job| job.id.clone()),
+            step: subject.step.number,
+            line: subject.step.place.line,
+            status: self.status,
+            reason: self.reason.clone(),
+        }
+    }
+}
+
+/// Fails only where no step could be drilled, as without a sandbox.
+pub fn check_step(subject: Subject, base: &Scenario) -> Result<Checked> {
+    let not_drilled =
+        |status, reason| Ok(Checked { findings: Vec::new(), status, reason: Some(reason) });
+    let study = match Study::of(subject, base) {
+        Ok(study) => study,
+        Err(Error::Unsupported(reason)) => return not_drilled(StepStatus::Unsupported, reason),
+        Err(error @ Error::Sandbox(_)) => return Err(error),
+        Err(error) => return not_drilled(StepStatus::Inconclusive, error.to_string()),
+    };
+    let (retries, job) = (study.retries(), subject.job.map(|job| job.id.as_str()));
+    let mut findings: Vec<Finding> = Vec::new();
+    for rule in RULES {
+        let Examine::Step(examine) = rule.examine else { continue };
+        for draft in examine(&study, &retries) {
+            let finding = draft.finish(rule, job, Some(subject.step.number));
+            // One line has one cause, and the rules come in the order in which they explain it best.
+            if !findings.iter().any(|known| {
+                (&known.file, known.line) == (&finding.file, finding.line)
+                    && known.level >= finding.level
+            }) {
+                findings.push(finding);
+            }
+        }
+    }
+    let (status, reason) = match study.coverage() {
+        Coverage::Whole => (StepStatus::Drilled, None),
+        Coverage::Partial(reason) => (StepStatus::Partial, Some(reason)),
+        Coverage::Inconclusive(reason) => (StepStatus::Inconclusive, Some(reason)),
+    };
+    Ok(Checked { findings, status, reason })
+}

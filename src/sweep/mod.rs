@@ -1,0 +1,27 @@
+//! Exploring one step: finding values under which its calls are reached, and drilling them with faults.
+//!
+//! The parse only suggests what to try. Everything that is known about a step comes from a [`Run`].
+
+mod flow;
+mod guards;
+mod mend;
+mod reach;
+mod retry;
+mod run;
+mod samples;
+mod script;
+mod site;
+mod steer;
+mod study;
+mod subject;
+mod supply;
+mod tweaks;
+
+pub use guards::Guard;
+pub use reach::Coverage;
+pub use retry::{Retry, Shape};
+pub use run::{Run, Stop};
+pub use script::Script;
+pub use site::Site;
+pub use study::Study;
+pub use subject::Subject;

@@ -1,0 +1,13 @@
+# When every upload fails, the last command is `sleep`, and the step is green.
+on: workflow_dispatch
+jobs:
+  release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - name: Upload the image
+        run: |
+          for attempt in 1 2 3 4; do
+            timeout 60 docker push registry.test/shop:latest && break
+            sleep 15
+          done
