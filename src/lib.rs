@@ -51,8 +51,8 @@ pub mod cli;
 
 pub use budget::{Budget, JobBudget};
 pub use drill::{
-    Assert, AssertError, BudgetAssert, Drill, DrillResult, DrillResults, DrillStatus, IntoPredicate, IntoValue,
-    assert_drills, run_drills,
+    Assert, AssertError, BudgetAssert, Drill, DrillResult, DrillResults, DrillStatus,
+    IntoPredicate, IntoValue, assert_drills, run_drills,
 };
 pub use error::{Error, Result};
 pub use predicates;

@@ -95,7 +95,7 @@ impl<'i> Assignment<'i> {
         trace.timeout = Some(settings.timeout);
         trace.took = at - invocation.start;
         trace.timed_out = cause == Some(Cause::Timeout);
-        trace.outputs = outputs.values.iter().cloned().collect();
+        trace.outputs = outputs.to_map();
         trace.messages.extend(cause.map(|cause| match cause {
             Cause::Timeout => {
                 let seconds = settings.timeout.as_secs();

@@ -1,6 +1,6 @@
 //! What the expressions at one place of a run can see.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::hash_files::Checkouts;
@@ -43,7 +43,6 @@ impl Outputs {
 
     /// Names ignore case, and the last write wins.
     pub fn insert(&mut self, name: &str, value: &str) {
-        self.values.retain(|(known, _)| !known.eq_ignore_ascii_case(name));
         self.values.push((name.into(), value.into()));
     }
 
@@ -51,6 +50,17 @@ impl Outputs {
         self.values.extend(later.values.iter().cloned());
         self.unknown.extend(later.unknown.iter().cloned());
         self.all_unknown |= later.all_unknown;
+    }
+
+    /// Each name once, with its last value.
+    pub fn to_map(&self) -> BTreeMap<String, String> {
+        let mut seen = HashSet::new();
+        self.values
+            .iter()
+            .rev()
+            .filter(|(name, _)| seen.insert(name.to_lowercase()))
+            .cloned()
+            .collect()
     }
 
     pub fn to_value(&self) -> Value {
@@ -160,7 +170,7 @@ impl Contexts {
 pub struct View<'v, 'a> {
     pub contexts: &'v Contexts,
     pub ledger: &'v mut Ledger<'a>,
-    pub checkouts: Option<&'v mut Checkouts<'a>>,
+    pub checkouts: Option<&'v Checkouts<'a>>,
 }
 
 impl View<'_, '_> {
@@ -196,7 +206,7 @@ impl Scope for View<'_, '_> {
 
     fn hash_files(&mut self, patterns: &[String]) -> Result<String, ExprError> {
         self.ledger.note("hashFiles sees the checkout's files, but none that a step wrote");
-        self.checkouts.as_mut().map_or(Ok(String::new()), |checkouts| checkouts.hash(patterns))
+        self.checkouts.map_or(Ok(String::new()), |checkouts| checkouts.hash(patterns))
     }
 
     fn missing(&mut self, path: &[String], usage: Usage) -> Value {

@@ -1,12 +1,22 @@
 //! Where the repository is in a job's workspace, and `hashFiles` over it.
 
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobMatcher};
 use sha2::{Digest, Sha256};
 
 use crate::expr::ExprError;
+
+/// What the jobs of a run share, so that a matrix walks the repository once.
+#[derive(Default)]
+pub struct Hashes {
+    listing: OnceCell<Vec<PathBuf>>,
+    /// By the checkouts' folders and the patterns.
+    known: RefCell<HashMap<[Vec<String>; 2], String>>,
+}
 
 pub struct Checkouts<'a> {
     root: &'a Path,
@@ -15,8 +25,7 @@ pub struct Checkouts<'a> {
     workspace: String,
     /// Relative to the workspace, each empty or ending in a slash.
     pub folders: Vec<String>,
-    /// The repository's files, listed on first use.
-    listing: Option<Vec<PathBuf>>,
+    shared: Rc<Hashes>,
 }
 
 enum Content<'a> {
@@ -25,8 +34,13 @@ enum Content<'a> {
 }
 
 impl<'a> Checkouts<'a> {
-    pub fn new(root: &'a Path, extra: &'a BTreeMap<String, String>, workspace: String) -> Self {
-        Self { root, extra, workspace, folders: Vec::new(), listing: None }
+    pub fn new(
+        root: &'a Path,
+        extra: &'a BTreeMap<String, String>,
+        workspace: String,
+        shared: Rc<Hashes>,
+    ) -> Self {
+        Self { root, extra, workspace, folders: Vec::new(), shared }
     }
 
     /// A path from the workspace, without `./`.
@@ -38,7 +52,17 @@ impl<'a> Checkouts<'a> {
         }
     }
 
-    pub fn hash(&mut self, patterns: &[String]) -> Result<String, ExprError> {
+    pub fn hash(&self, patterns: &[String]) -> Result<String, ExprError> {
+        let key = [self.folders.clone(), patterns.to_vec()];
+        if let Some(hash) = self.shared.known.borrow().get(&key) {
+            return Ok(hash.clone());
+        }
+        let hash = self.compute(patterns)?;
+        self.shared.known.borrow_mut().insert(key, hash.clone());
+        Ok(hash)
+    }
+
+    fn compute(&self, patterns: &[String]) -> Result<String, ExprError> {
         let lines = patterns.iter().flat_map(|text| text.lines()).map(str::trim);
         let rules = lines.filter(|line| !line.is_empty()).map(|line| self.rule(line));
         let rules: Vec<_> = rules.collect::<Result<_, _>>()?;
@@ -49,12 +73,14 @@ impl<'a> Checkouts<'a> {
             rules.iter().rfind(|(_, glob)| matches(glob)).is_some_and(|(include, _)| *include)
         };
         let mut files = BTreeMap::new();
-        if !self.folders.is_empty() {
-            self.listing.get_or_insert_with(|| list(self.root));
-        }
+
         for folder in &self.folders {
-            let named =
-                self.listing.iter().flatten().map(|it| (format!("{folder}{}", it.display()), it));
+            let named = self
+                .shared
+                .listing
+                .get_or_init(|| list(self.root))
+                .iter()
+                .map(|it| (format!("{folder}{}", it.display()), it));
             files.extend(
                 named.filter(|(name, _)| wanted(name)).map(|(n, it)| (n, Content::File(it))),
             );

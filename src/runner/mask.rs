@@ -53,27 +53,39 @@ impl Masker {
     }
 
     /// Masks all but the logs, which are masked line by line as they are printed.
-    pub fn mask_job(&self, job: &mut JobTrace) {
+    ///
+    /// Names that `source`, the file's text, spells out give nothing away. They are kept, so that a
+    /// made-up secret such as `x` does not garble the steps and programs that assertions name.
+    pub fn mask_job(&self, job: &mut JobTrace, source: &str) {
         if self.patterns.is_empty() {
             return;
         }
-        self.mask(&mut job.name);
+        self.mask_name(&mut job.name, source);
         self.mask_all(job.messages.iter_mut().chain(&mut job.runs_on));
-        self.mask_pairs(&mut job.outputs);
+        self.mask_pairs(&mut job.outputs, source);
         self.mask_json(&mut job.matrix);
-        job.steps.iter_mut().for_each(|step| self.mask_step(step));
+        job.steps.iter_mut().for_each(|step| self.mask_step(step, source));
     }
 
-    fn mask_step(&self, step: &mut StepTrace) {
-        self.mask_all([&mut step.name, &mut step.summary]);
+    fn mask_name(&self, name: &mut String, source: &str) {
+        if self.finds(name) && !source.contains(name.strip_prefix("Run ").unwrap_or(name)) {
+            self.mask(name);
+        }
+    }
+
+    fn mask_step(&self, step: &mut StepTrace, source: &str) {
+        self.mask_name(&mut step.name, source);
+        self.mask(&mut step.summary);
         self.mask_all(step.messages.iter_mut().chain(&mut step.script));
         self.mask_all(step.annotations.iter_mut().map(|annotation| &mut annotation.message));
         self.mask_all(step.early_exit.iter_mut().map(|exit| &mut exit.command));
         for call in &mut step.calls {
-            self.mask_all(call.argv.iter_mut().chain(&mut call.stdin));
+            let mut argv = call.argv.iter_mut();
+            argv.next().into_iter().for_each(|program| self.mask_name(program, source));
+            self.mask_all(argv.chain(&mut call.stdin));
         }
         for pairs in [&mut step.outputs, &mut step.env, &mut step.with] {
-            self.mask_pairs(pairs);
+            self.mask_pairs(pairs, source);
         }
         let footprint = &mut step.footprint;
         self.mask_all(footprint.missing.iter_mut().chain(&mut footprint.assumed));
@@ -81,13 +93,14 @@ impl Masker {
         if let Some(Limit::Withheld(text) | Limit::Sandbox(text)) = &mut step.limit {
             self.mask(text);
         }
-        step.steps.iter_mut().for_each(|inner| self.mask_step(inner));
+        step.steps.iter_mut().for_each(|inner| self.mask_step(inner, source));
     }
 
-    fn mask_pairs(&self, pairs: &mut BTreeMap<String, String>) {
+    fn mask_pairs(&self, pairs: &mut BTreeMap<String, String>, source: &str) {
         // A multi-line secret written as `name=value` spills into the next name.
         let masked = std::mem::take(pairs).into_iter().map(|(mut name, mut value)| {
-            self.mask_all([&mut name, &mut value]);
+            self.mask_name(&mut name, source);
+            self.mask(&mut value);
             (name, value)
         });
         *pairs = masked.collect();

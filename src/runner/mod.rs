@@ -20,6 +20,7 @@ mod inputs;
 mod job;
 mod ledger;
 mod legs;
+mod lifecycle;
 mod log_commands;
 mod machine;
 mod mask;

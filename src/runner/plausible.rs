@@ -29,6 +29,10 @@ fn words(name: &str) -> Vec<String> {
 
 /// A value for a variable, secret, input or output called `name`.
 pub fn text(name: &str, variant: u8) -> String {
+    // A service's ports are looked up by number.
+    if name.parse::<u16>().is_ok_and(|port| port > 20) {
+        return name.into();
+    }
     let words = words(name);
     let slug = words.join("-");
     if let [first, _, ..] = words.as_slice() {

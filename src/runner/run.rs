@@ -1,11 +1,13 @@
 //! One drill, from its scenario to its trace.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::assignment::{Cancellation, Cause};
 use super::given::given;
 use super::graph::Invocation;
+use super::hash_files::Hashes;
 use super::mask::Masker;
 use super::mock::Director;
 use super::plan::Planner;
@@ -30,6 +32,7 @@ pub struct Run<'a> {
     /// The replacements that have found their step or job.
     pub replaced: BTreeSet<&'a str>,
     pub sandbox: Option<Sandbox>,
+    pub hashes: Rc<Hashes>,
     played: usize,
 }
 
@@ -70,6 +73,7 @@ impl<'a> Run<'a> {
             matched: BTreeSet::new(),
             replaced: BTreeSet::new(),
             sandbox: None,
+            hashes: Rc::default(),
             played: 0,
         }
     }
@@ -139,6 +143,7 @@ impl<'a> Run<'a> {
             }
             None => ended.result,
         };
+        self.warn_of_idle_values(&ended.traces);
         let unmatched = self.unmatched();
         let warnings = std::mem::take(&mut self.planner.ledger.warnings).into_iter().collect();
         let (assumptions, assumed) = self.planner.ledger.close();
@@ -154,11 +159,39 @@ impl<'a> Run<'a> {
             inconclusive,
             sandbox: self.sandbox,
         };
-        trace.jobs.iter_mut().for_each(|job| self.masker.mask_job(job));
+        trace
+            .jobs
+            .iter_mut()
+            .for_each(|job| self.masker.mask_job(job, &self.document.source().text));
         let lists = [&mut trace.assumptions, &mut trace.warnings, &mut trace.unmatched];
         self.masker.mask_all(lists.into_iter().flatten().chain(&mut trace.inconclusive));
         self.masker.mask_all(trace.assumed.iter_mut().flat_map(|it| [&mut it.path, &mut it.value]));
         Ok(trace)
+    }
+
+    /// A value for a step or a job that does not exist is most likely a typing mistake.
+    fn warn_of_idle_values(&mut self, played: &[JobTrace]) {
+        for context in ["steps", "needs"] {
+            for id in given(self.scenario, &[context]).iter().filter_map(|(path, _)| path.first()) {
+                let is = |own: &Option<String>| {
+                    own.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(id))
+                };
+                let exists = match context {
+                    "steps" => {
+                        self.document.steps().iter().any(|(_, step)| is(&step.id))
+                            || played.iter().flat_map(|job| &job.steps).any(|step| is(&step.id))
+                    }
+                    _ => {
+                        self.document.select_job(id).is_ok() || played.iter().any(|job| is(&job.id))
+                    }
+                };
+                if !exists {
+                    let warning =
+                        format!("a value is set for `{context}.{id}`, but nothing has that id");
+                    self.planner.ledger.warnings.insert(warning);
+                }
+            }
+        }
     }
 
     fn unmatched(&self) -> Vec<String> {

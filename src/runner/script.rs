@@ -1,5 +1,6 @@
 //! Fills a script's expressions in, and starts its shell.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use super::contexts::Outputs;
@@ -61,7 +62,18 @@ impl Script {
         Ok(script)
     }
 
+    /// A sweep drills one script under many faults in a row, so the last parse is kept.
     fn sites(&self) -> Vec<CallSite> {
+        thread_local!(static LAST: RefCell<(String, Vec<CallSite>)> = RefCell::default());
+        LAST.with_borrow_mut(|last| {
+            if last.0 != self.text {
+                *last = (self.text.clone(), self.parse_sites());
+            }
+            last.1.clone()
+        })
+    }
+
+    fn parse_sites(&self) -> Vec<CallSite> {
         let commands = Hints::of(&self.text).commands;
         let calls = commands.iter().filter(|command| command.kind == CommandKind::Simple);
         let site = |command: &crate::shell::Command| CallSite {
@@ -269,7 +281,7 @@ impl JobRun<'_, '_> {
             trace.messages.push(format!("Process completed with exit code {code}."));
         }
         let outcome = match effects.exit_code {
-            _ if self.halted => Some(Conclusion::Inconclusive),
+            _ if trace.limit.is_some() => Some(Conclusion::Inconclusive),
             _ if stopped => None,
             Some(0) if !effects.failed => Some(Conclusion::Success),
             _ => Some(Conclusion::Failure),

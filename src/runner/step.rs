@@ -312,7 +312,7 @@ impl JobRun<'_, '_> {
             let seen = |it| if it == Conclusion::Inconclusive { Conclusion::Success } else { it };
             frame.contexts.set_step(id, [trace.outcome, trace.conclusion].map(seen), &outputs);
         }
-        trace.outputs = outputs.values.into_iter().collect();
+        trace.outputs = outputs.to_map();
         Ok(trace)
     }
 

@@ -344,3 +344,19 @@ fn a_path_outside_every_context_is_refused() {
     let refused = repo.command().args(["run", WORKFLOW, "--set", "secret.A=1"]).assert().code(2);
     refused.stderr(predicates::str::contains("secrets"));
 }
+
+#[test]
+fn a_one_letter_secret_spares_the_names_in_the_file() {
+    let step =
+        job("", "- {name: Pack, run: 'make ${{ secrets.KEY }}'}").step(&["--set", "secrets.KEY=k"]);
+    assert_eq!(
+        (&step["name"], &step["calls"][0]["argv"]),
+        (&json!("Pack"), &json!(["make", "***"]))
+    );
+}
+
+#[test]
+fn a_value_for_a_step_that_does_not_exist_is_a_warning() {
+    let trace = Repo::with_script("true").run(&["--set", "steps.typo.outputs.a=1"]);
+    assert!(mentions(&trace["warnings"], "steps.typo"));
+}
