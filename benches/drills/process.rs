@@ -120,7 +120,10 @@ fn act(retry: &Retry) -> Result<Tool<'_>> {
     let (act, ip, unshare) = (installed("act")?, installed("ip")?, installed("unshare")?);
     let offline = move |program: &Path| {
         let mut command = retry.among_fakes(&unshare);
-        command.env("IP", &ip).args(["-Urn", "bash", "-c", TIMED_WITH_LOOPBACK, "bash"]).arg(program);
+        command
+            .env("IP", &ip)
+            .args(["-Urn", "bash", "-c", TIMED_WITH_LOOPBACK, "bash"])
+            .arg(program);
         command
     };
     expect(&offline(Path::new("true")).output()?, 0, &[])
@@ -130,7 +133,13 @@ fn act(retry: &Retry) -> Result<Tool<'_>> {
         command.args(ACT_ARGUMENTS.split(' ')).arg("-W").arg(&retry.workflow);
         command
     };
-    Ok(Tool { status: 1, prints: ATTEMPTS.into(), processes: &["act"], wrapped: true, ..Tool::new(run) })
+    Ok(Tool {
+        status: 1,
+        prints: ATTEMPTS.into(),
+        processes: &["act"],
+        wrapped: true,
+        ..Tool::new(run)
+    })
 }
 
 fn bats(retry: &Retry) -> Result<Tool<'_>> {

@@ -16,7 +16,8 @@ fn pattern(text: &str) -> Regex {
 
 /// Each page's path and text.
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs =
+        fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.chain(["README.md", "CHANGELOG.md"].map(|name| Path::new(ROOT).join(name)))
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
@@ -123,7 +124,10 @@ fn the_readme_lists_every_page() {
     let readme = include_str!("../../README.md");
     for (path, _) in pages() {
         let name = path.strip_prefix(ROOT).unwrap().to_str().unwrap();
-        assert!(name == "README.md" || readme.contains(&format!("]({name})")), "{name} is not linked");
+        assert!(
+            name == "README.md" || readme.contains(&format!("]({name})")),
+            "{name} is not linked"
+        );
     }
 }
 

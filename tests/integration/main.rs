@@ -10,6 +10,7 @@ mod budget;
 mod cli;
 mod common;
 mod curl_parity;
+mod docs;
 mod drill_files;
 mod expressions;
 mod fakes;
