@@ -71,14 +71,15 @@ pub fn run() -> Result<()> {
     }
     race(&tools.iter().map(|(name, tool)| tool.contender(name)).collect::<Vec<_>>(), 1)?;
 
-    println!("\n| Peak memory | Its own processes (MB) | All processes (MB) |\n|---|--:|--:|");
+    println!("\n| Peak memory (MB) | Own, PSS | Own, RSS | All, RSS |\n|---|--:|--:|--:|");
     let megabytes = |bytes: u64| match bytes {
         0 => "–".into(),
         _ => format!("{:.1}", bytes as f64 / 1e6),
     };
     for (name, tool) in &tools {
         let peak = memory::peak(&mut (tool.command)(), tool.processes, tool.wrapped)?;
-        println!("| {name} | {} | {} |", megabytes(peak.own), megabytes(peak.all));
+        let figures = [peak.own_proportional, peak.own, peak.all].map(megabytes);
+        println!("| {name} | {} |", figures.join(" | "));
     }
     Ok(())
 }
