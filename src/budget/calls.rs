@@ -152,8 +152,11 @@ impl Explorer<'_> {
     fn rescued(&mut self, path: &Path, step: Option<&StepTrace>) -> Result<Option<Path>> {
         match step {
             Some(step) if step.outcome == Conclusion::Failure => {
-                let scenario =
-                    self.replacing(path, step, StandIn::Success(step.took.saturating_sub(MARGIN)));
+                let scenario = self.replacing(
+                    &path.scenario,
+                    step,
+                    StandIn::Success(step.took.saturating_sub(MARGIN)),
+                );
                 self.play(scenario)
             }
             _ => Ok(None),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::leg::Leg;
+use super::leg::{Leg, Played};
 use super::notes::Notes;
 use super::path::{MARGIN, Path, Visit, site_of};
 use super::reading::{Reader, key};
@@ -35,7 +35,15 @@ impl<'a> Explorer<'a> {
     pub fn play(&mut self, mut scenario: Scenario) -> Result<Option<Path>> {
         loop {
             self.drills += 1;
-            let Some(trace) = self.leg.play(&scenario)? else { return Ok(None) };
+            let trace = match self.leg.play(&scenario)? {
+                Played::Through(trace) => *trace,
+                Played::NotStarted => return Ok(None),
+                Played::Broke(step, why) => {
+                    self.notes.note_gap(&step, &format!("was not drilled: {why}"));
+                    scenario = self.replacing(&scenario, &step, StandIn::Success(Duration::ZERO));
+                    continue;
+                }
+            };
             let path = Path { scenario, trace };
             self.notes.observe(&path, &mut self.reader);
             let visits = path.visits();
@@ -73,10 +81,10 @@ impl<'a> Explorer<'a> {
         if let Some((guard, timeout)) = guard {
             // Sleeps alone leave a step no way to end in time.
             if is_out_of_time && guard.steps.is_empty() && guard.calls.is_empty() {
-                return Some(self.replacing(path, guard, StandIn::Failure(timeout)));
+                return Some(self.replacing(&path.scenario, guard, StandIn::Failure(timeout)));
             }
             self.notes.fill_timeout.insert(key(guard));
-            return Some(self.replacing(path, guard, StandIn::Success(timeout - MARGIN)));
+            return Some(self.replacing(&path.scenario, guard, StandIn::Success(timeout - MARGIN)));
         }
         let endless_sleep = step.sleeps.iter().find(|sleep| sleep.took >= ENDLESS);
         let endless_from = match (open_loop, endless_sleep) {
@@ -97,7 +105,7 @@ impl<'a> Explorer<'a> {
         };
         self.notes.note_gap(step, &why);
         let took = endless_from.map_or(step.took, |at| at.saturating_sub(step.at));
-        Some(self.replacing(path, step, StandIn::Success(took)))
+        Some(self.replacing(&path.scenario, step, StandIn::Success(took)))
     }
 
     /// The line of the loop that the step was last in, if nothing bounds it, and when it began.
@@ -114,15 +122,20 @@ impl<'a> Explorer<'a> {
         })
     }
 
-    /// The path's scenario, with an ending in the place of one of its steps.
-    pub fn replacing(&mut self, path: &Path, step: &StepTrace, ending: StandIn) -> Scenario {
-        let is_own = path.job().is_some_and(|job| job.file == step.file);
+    /// The scenario, with an ending in the place of a step.
+    pub fn replacing(
+        &mut self,
+        scenario: &Scenario,
+        step: &StepTrace,
+        ending: StandIn,
+    ) -> Scenario {
+        let is_own = self.leg.outline.file == step.file;
         let name = match &step.id {
             Some(id) => id.clone(),
             None if is_own => step.number.to_string(),
             None => self.reader.read(step).title.clone(),
         };
-        let mut scenario = path.scenario.clone();
+        let mut scenario = scenario.clone();
         scenario.replace_step.retain(|(replaced, _)| *replaced != name);
         scenario.replace_step.push((name, ending));
         scenario

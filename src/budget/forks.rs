@@ -72,8 +72,12 @@ impl Explorer<'_> {
         let scenarios = match (fork, step.timeout) {
             (Fork::Calls(site), _) => return self.vary_calls(from, site),
             (Fork::Retried(_), _) => return self.vary_retried(from, step),
-            (Fork::Rescue(_), _) => vec![self.replacing(from, step, StandIn::Success(step.took))],
-            (Fork::Break(_), _) => vec![self.replacing(from, step, StandIn::Failure(step.took))],
+            (Fork::Rescue(_), _) => {
+                vec![self.replacing(&from.scenario, step, StandIn::Success(step.took))]
+            }
+            (Fork::Break(_), _) => {
+                vec![self.replacing(&from.scenario, step, StandIn::Failure(step.took))]
+            }
             (Fork::Timeout(_), None) => Vec::new(),
             (Fork::Timeout(_), Some(timeout)) => {
                 self.notes.fill_timeout.insert(key(step));
@@ -81,9 +85,11 @@ impl Explorer<'_> {
                 // A slow call keeps the step's outputs and files, which an ending would lose.
                 let slowed = match self.slowable(from, step) {
                     Some(site) => from.failing(&site, vec![Fault::Slow(spare), Fault::Ok]),
-                    None => self.replacing(from, step, StandIn::Success(timeout - MARGIN)),
+                    None => {
+                        self.replacing(&from.scenario, step, StandIn::Success(timeout - MARGIN))
+                    }
                 };
-                vec![slowed, self.replacing(from, step, StandIn::Failure(timeout))]
+                vec![slowed, self.replacing(&from.scenario, step, StandIn::Failure(timeout))]
             }
         };
         scenarios.into_iter().filter_map(|scenario| self.play(scenario).transpose()).collect()
@@ -123,15 +129,14 @@ impl Explorer<'_> {
         let mut chosen = Vec::new();
         for (index, Visit { step, .. }) in visits.iter().enumerate() {
             let reading = self.reader.read(step);
+            let condition = reading.condition.to_lowercase();
             let can_fail =
                 step.mocked || step.calls.iter().any(|call| profile(&call.argv).can_fail);
             if step.outcome == Conclusion::Success && can_fail && !reading.waits {
                 candidates.push((index, step, reading.continues_on_error));
-            } else if !ran(step) && STATUS_WORDS.iter().any(|word| reading.condition.contains(word))
-            {
-                let is_named = |id: &String| {
-                    reading.condition.contains(&format!("steps.{}.", id.to_lowercase()))
-                };
+            } else if !ran(step) && STATUS_WORDS.iter().any(|word| condition.contains(word)) {
+                let is_named =
+                    |id: &String| condition.contains(&format!("steps.{}.", id.to_lowercase()));
                 let named =
                     candidates.iter().filter(|(_, step, _)| step.id.as_ref().is_some_and(is_named));
                 let last = candidates.iter().rfind(|(.., continues)| !continues);

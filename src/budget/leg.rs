@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::Result;
 use crate::runner::{Cue, Given, play_directed};
-use crate::trace::{Conclusion, JobTrace, Scenario, StandIn, Trace};
+use crate::trace::{Conclusion, JobTrace, Scenario, StandIn, StepTrace, Trace};
 use crate::workflow::{Document, Job, JobKind, Repository};
+use crate::{Error, Result};
 
 /// What takes one runner.
 pub struct Leg<'a> {
@@ -28,6 +28,14 @@ pub struct Leg<'a> {
     count: usize,
     /// The other jobs that `entry` starts.
     others: Vec<String>,
+}
+
+pub enum Played {
+    /// The leg is the trace's only job.
+    Through(Box<Trace>),
+    /// The sandbox broke down at this step, for this reason.
+    Broke(Box<StepTrace>, String),
+    NotStarted,
 }
 
 /// Ends a job that would take a runner at once.
@@ -104,19 +112,35 @@ impl<'a> Leg<'a> {
         Ok(legs)
     }
 
-    /// A trace whose only job is this leg. `None` if the scenario does not start it.
-    pub fn play(&self, scenario: &Scenario) -> Result<Option<Trace>> {
+    pub fn play(&self, scenario: &Scenario) -> Result<Played> {
         let scenario = Scenario { job: Some(self.entry.clone()), ..scenario.clone() };
         let mut places = 0..;
+        let mut scripts = Vec::new();
         let mut director = |cue: Cue<'_>| {
+            scripts.extend(cue.step.filter(|_| cue.starts_shell).map(|step| StepTrace {
+                number: step.number,
+                id: step.id.clone(),
+                name: step.title(),
+                file: cue.file.into(),
+                line: step.place.line,
+                ..StepTrace::default()
+            }));
             let is_sibling = cue.step.is_none() && cue.job_id == self.outline.id.as_deref();
             if is_sibling && places.next() == Some(self.index) { None } else { pass(cue) }
         };
-        let mut trace = play_directed(self.repository, &self.document, &scenario, &mut director)?;
-        let mut siblings = std::mem::take(&mut trace.jobs)
-            .into_iter()
-            .filter(|job| job.id == self.outline.id && job.timeout.is_some());
-        Ok(siblings.nth(self.index).map(|job| Trace { jobs: vec![job], ..trace }))
+        let played = play_directed(self.repository, &self.document, &scenario, &mut director);
+        let mut trace = match (played, &scripts[..]) {
+            // An earlier script has run, so the sandbox as such works.
+            (Err(Error::Sandbox(why)), [_, .., step]) => {
+                return Ok(Played::Broke(step.clone().into(), why));
+            }
+            (played, _) => played?,
+        };
+        let jobs = std::mem::take(&mut trace.jobs).into_iter();
+        let mut siblings = jobs.filter(|job| job.id == self.outline.id && job.timeout.is_some());
+        Ok(siblings.nth(self.index).map_or(Played::NotStarted, |job| {
+            Played::Through(Trace { jobs: vec![job], ..trace }.into())
+        }))
     }
 
     /// The scenario that singles the leg out when `stepdrill run` plays it.

@@ -108,7 +108,8 @@ impl Subject<'_> {
         let timeout = |leg: &Leg<'_>| leg.outline.timeout.filter(|_| leg.obstacle.is_none());
         let times_out =
             |(leg, worst): &(&Leg<'_>, Worst)| timeout(leg).is_some_and(|it| took(worst) >= it);
-        let (leg, worst) = legs.iter().rev().max_by_key(|it| (times_out(it), took(&it.1)))?;
+        let (leg, worst) =
+            legs.iter().rev().max_by_key(|it| (times_out(it), took(&it.1), it.1.gaps.len()))?;
         let (mut minutes, mut cost) = (0, Some(0.0));
         for (leg, worst) in legs {
             let rate = Rate::of(&leg.outline.runs_on, self.prices);

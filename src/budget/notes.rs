@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::path::{Path, command_of, ran, site_of};
 use super::reading::{Reader, StepKey, key};
 use crate::fakes::profile;
-use crate::trace::{Call, Conclusion, Match, StepTrace};
+use crate::trace::{Call, Conclusion, ExitCause, Match, StepTrace};
 
 #[derive(Default)]
 pub struct Notes {
@@ -35,11 +35,11 @@ impl Notes {
         for visit in path.visits() {
             let (step, reading) = (visit.step, reader.read(visit.step));
             if !ran(step) {
-                if reading.waits {
-                    let why = step.skipped_because.as_deref().unwrap_or("it is skipped");
-                    self.skipped
-                        .entry(key(step))
-                        .or_insert_with(|| about(step, &format!("ran in no drill: {why}")));
+                // Whether `failure()` or `cancelled()` can be true is what the drills find out.
+                if reading.waits && reading.depends_on_values {
+                    let why =
+                        format!("ran in no drill: `if: {}` is false", reading.condition.trim());
+                    self.skipped.entry(key(step)).or_insert_with(|| about(step, &why));
                 }
                 continue;
             }
@@ -68,12 +68,17 @@ impl Notes {
     }
 
     fn note_unharmed_failure(&mut self, step: &StepTrace) {
-        let complaint = step.log.iter().rfind(|line| line.stderr).or(step.log.last());
-        let said = complaint.map(|line| &line.text).or(step.messages.last());
-        self.note_gap(
-            step,
-            &format!("fails with no fault: {:.100}", said.map_or("", |it| it.trim())),
-        );
+        let telling = || {
+            step.log
+                .iter()
+                .filter(|line| line.text.trim().contains(' ') && !line.text.starts_with("Try '"))
+        };
+        let complaint = telling().rfind(|line| line.stderr).or_else(|| telling().next_back());
+        let stopped_at = step.early_exit.as_ref().filter(|exit| exit.cause == ExitCause::Errexit);
+        let command = stopped_at.map(|exit| format!("`{}` failed", exit.command));
+        let said = complaint.map(|line| &line.text).or(command.as_ref()).or(step.messages.last());
+        let said = said.map_or("", |text| text.trim().trim_start_matches("::error::"));
+        self.note_gap(step, &format!("fails with no fault: {said:.120}"));
         self.fail_unharmed.insert(key(step));
     }
 

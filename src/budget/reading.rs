@@ -21,6 +21,8 @@ pub struct Reading {
     /// Its name as written.
     pub title: String,
     pub condition: String,
+    /// Its `if:` reads more than the job's status.
+    pub depends_on_values: bool,
     pub continues_on_error: bool,
     /// It has a `sleep`, a retry or a time limit.
     pub waits: bool,
@@ -60,8 +62,11 @@ impl<'a> Reader<'a> {
                 return reading.into();
             };
             reading.title = step.title();
-            reading.condition =
-                step.condition.as_ref().map(|it| it.raw.to_lowercase()).unwrap_or_default();
+            if let Some(condition) = &step.condition {
+                reading.condition = condition.raw.split_whitespace().collect::<Vec<_>>().join(" ");
+                reading.depends_on_values = !condition.condition.written().paths().is_empty()
+                    || condition.raw.to_lowercase().contains("hashfiles");
+            }
             reading.continues_on_error = step.continue_on_error.is_some();
             reading.add_step(step);
             if let StepKind::Uses { uses, .. } = &step.kind

@@ -168,7 +168,7 @@ impl BudgetReport<'_> {
                 count(&|job| job.runs_per_day.is_some() && job.cost_per_day.is_none()) > 0;
             let at_least = if is_partial { "at least " } else { "" };
             text += &format!(
-                " Scheduled runs bill {} minutes a day, {at_least}${}.",
+                " Scheduled runs bill {} min a day, {at_least}${}.",
                 amount(minutes),
                 dollars(cost)
             );

@@ -205,6 +205,16 @@ fn a_step_that_cannot_be_drilled_makes_a_lower_bound_and_hides_nothing() {
 }
 
 #[test]
+fn a_step_that_no_failure_leads_to_leaves_the_figure_exact() {
+    let steps = [
+        "run: 'curl -m 9 https://a.test || true'",
+        "if: failure(), run: sleep 5",
+        "if: cancelled(), run: sleep 5",
+    ];
+    assert_exactly(&with_steps(&steps), 9);
+}
+
+#[test]
 fn a_job_without_waits_takes_one_drill() {
     let job = job(&with_steps(&["uses: actions/checkout@v4", "run: npm ci", "run: npm test"]));
     assert_eq!((&job["worst_case_s"], &job["drills"]), (&json!(0), &json!(1)));
@@ -279,7 +289,7 @@ fn the_table_shows_each_job_against_its_timeout() {
     · pushed          1s        6h         0        1        0     0.00
     · big            30s        6h      4.14        1     4.14        ?
 
-    3 jobs, 1 reaching the timeout. Scheduled runs bill 52.14 minutes a day, at least $2.53.
+    3 jobs, 1 reaching the timeout. Scheduled runs bill 52.14 min a day, at least $2.53.
     ");
 }
 
