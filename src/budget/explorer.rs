@@ -38,9 +38,14 @@ impl<'a> Explorer<'a> {
             let trace = match self.leg.play(&scenario)? {
                 Played::Through(trace) => *trace,
                 Played::NotStarted => return Ok(None),
-                Played::Broke(step, why) => {
+                Played::Broke { step, why, is_first } => {
                     self.notes.note_gap(&step, &format!("was not drilled: {why}"));
-                    scenario = self.replacing(&scenario, &step, StandIn::Success(Duration::ZERO));
+                    // If no script at all can run, this one cannot either, and that is an error.
+                    let ending = match is_first {
+                        true => StandIn::Script("true".into()),
+                        false => StandIn::Success(Duration::ZERO),
+                    };
+                    scenario = self.replacing(&scenario, &step, ending);
                     continue;
                 }
             };

@@ -33,8 +33,12 @@ pub struct Leg<'a> {
 pub enum Played {
     /// The leg is the trace's only job.
     Through(Box<Trace>),
-    /// The sandbox broke down at this step, for this reason.
-    Broke(Box<StepTrace>, String),
+    /// The sandbox broke down at a step, which may be the first script that was not replaced.
+    Broke {
+        step: Box<StepTrace>,
+        why: String,
+        is_first: bool,
+    },
     NotStarted,
 }
 
@@ -130,9 +134,12 @@ impl<'a> Leg<'a> {
         };
         let played = play_directed(self.repository, &self.document, &scenario, &mut director);
         let mut trace = match (played, &scripts[..]) {
-            // An earlier script has run, so the sandbox as such works.
-            (Err(Error::Sandbox(why)), [_, .., step]) => {
-                return Ok(Played::Broke(step.clone().into(), why));
+            (Err(Error::Sandbox(why)), [earlier @ .., step]) => {
+                return Ok(Played::Broke {
+                    step: step.clone().into(),
+                    why,
+                    is_first: earlier.is_empty(),
+                });
             }
             (played, _) => played?,
         };
