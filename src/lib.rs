@@ -24,6 +24,7 @@
 //! - [`Trace`] is what happened, as plain data. It displays as a timeline that suits a snapshot.
 //! - [`Assert`] checks a trace, and shows the timeline when a check fails.
 //! - [`Drill::budget`] finds the worst case of each job, for [`BudgetAssert`] to check.
+//! - [`assert_check`] finds broken failure paths with no drill written.
 //! - [`assert_drills`] runs drills that are written in YAML.
 //!
 //! Add the crate as a dev-dependency with `default-features = false`, which leaves out the command
@@ -50,6 +51,10 @@ mod workflow;
 pub mod cli;
 
 pub use budget::{Budget, JobBudget};
+pub use check::{
+    CheckReport, Finding, KnownFinding, Level, Related, StepReport, StepStatus, assert_check,
+    run_check,
+};
 pub use drill::{
     Assert, AssertError, BudgetAssert, Drill, DrillResult, DrillResults, DrillStatus,
     IntoPredicate, IntoValue, assert_drills, run_drills,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::baseline::KnownFinding;
+use super::sources::Lines;
 use crate::trace::{Scenario, Trace};
 
 /// How much a finding matters.
@@ -24,6 +26,9 @@ pub struct Finding {
     pub rule: &'static str,
     /// How much it matters.
     pub level: Level,
+    /// The repository's root, unless the check was of the working directory's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
     /// The file with the guilty line, relative to the repository.
     pub file: String,
     /// The guilty line.
@@ -44,7 +49,7 @@ pub struct Finding {
     pub fix: String,
     /// Other lines of the file that take part.
     pub related: Vec<Related>,
-    /// The command that replays the drill, from the repository's root.
+    /// The command that replays the drill, from the repository's root. Empty if it took none.
     pub replay: Vec<String>,
     /// The drill itself.
     #[serde(skip)]
@@ -52,6 +57,23 @@ pub struct Finding {
     /// Findings of one rule in one file that share this are one finding. The default is the line.
     #[serde(skip)]
     pub(crate) cause: Option<String>,
+    /// The text of its file.
+    #[serde(skip)]
+    pub(crate) lines: Lines,
+}
+
+impl Finding {
+    /// The drill that shows it, which is what [`replay`](Self::replay) plays.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.proof.as_ref().map(|proof| &proof.trace)
+    }
+
+    /// Whether it is in this step, or in a script that the step runs.
+    pub(crate) fn is_about(&self, step: &StepReport) -> bool {
+        let is_from = |file: &String| *file == step.file;
+        (&self.repository, &self.job, self.step) == (&step.repository, &step.job, Some(step.step))
+            && (is_from(&self.file) || self.trace().is_some_and(|trace| is_from(&trace.file)))
+    }
 }
 
 /// A line that takes part in a finding.
@@ -74,6 +96,9 @@ pub struct Proof {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StepReport {
+    /// The repository's root, unless the check was of the working directory's alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
     /// Its file, relative to the repository.
     pub file: String,
     /// The job's key. `None` in a composite action.
@@ -102,7 +127,23 @@ pub enum StepStatus {
     Unsupported,
 }
 
-/// All that one check found.
+impl StepStatus {
+    /// The word that reports use.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Drilled => "drilled",
+            Self::Partial => "partial",
+            Self::Inconclusive => "inconclusive",
+            Self::Unsupported => "unsupported",
+        }
+    }
+
+    pub(crate) fn has_run(self) -> bool {
+        matches!(self, Self::Drilled | Self::Partial)
+    }
+}
+
+/// All that one check found. It displays as `stepdrill check` prints it.
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {
@@ -110,4 +151,16 @@ pub struct CheckReport {
     pub findings: Vec<Finding>,
     /// Every `run:` step, once.
     pub steps: Vec<StepReport>,
+    /// How many workflows and actions were checked.
+    pub files: usize,
+    /// How many findings a comment silenced.
+    pub ignored: usize,
+    /// How many findings were left out because the baseline has them.
+    pub baselined: usize,
+    /// Entries of the baseline that were looked for and not found.
+    pub stale: Vec<KnownFinding>,
+    #[serde(skip)]
+    pub(crate) repositories: usize,
+    #[serde(skip)]
+    pub(crate) is_shard: bool,
 }

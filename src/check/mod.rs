@@ -1,10 +1,20 @@
 //! Finds broken failure paths with no test written: every step is explored, and then each rule drills it.
 
+mod baseline;
+mod config;
+mod excerpt;
 mod finding;
+mod guard;
+mod ignores;
+mod request;
 mod rule;
 mod rules;
 mod sameness;
+mod settings;
+mod shard;
+mod sources;
 mod step;
+mod text;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -13,22 +23,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+pub use baseline::KnownFinding;
 pub use finding::{CheckReport, Finding, Level, Related, StepReport, StepStatus};
+pub use request::{assert_check, run_check};
 pub use rule::Rule;
 pub use rules::RULES;
+pub use settings::Settings;
+#[cfg(feature = "cli")]
+pub use {baseline::BASELINE_FILE, excerpt::located, request::Request, shard::Shard, text::View};
 
 use self::sameness::CleanSteps;
-use crate::Result;
+use crate::suggest::did_you_mean;
 use crate::sweep::Subject;
-use crate::trace::Scenario;
 use crate::workflow::{Document, Repository};
+use crate::{Error, Result};
 
-/// Checks these files of a repository. `base` holds what the user has given for every drill, and `progress` hears how
-/// many steps of how many are done.
-pub fn check_files(
+/// Checks these files of a repository. `progress` hears how many steps of how many are done.
+fn check_files(
     repository: &Repository,
     files: &[PathBuf],
-    base: &Scenario,
+    settings: &Settings,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<CheckReport> {
     let mut report = CheckReport::default();
@@ -41,6 +55,8 @@ pub fn check_files(
             }
         }
     }
+    let unknown = |document: &Arc<Document>| rules::unknown_key::findings(repository, document);
+    report.findings.extend(documents.iter().flat_map(unknown));
     let subjects: Vec<Subject> =
         documents.iter().flat_map(|document| Subject::all(repository, document)).collect();
     let (clean, done) = (CleanSteps::default(), AtomicUsize::new(0));
@@ -48,7 +64,7 @@ pub fn check_files(
         .par_iter()
         .with_max_len(1)
         .map(|subject| {
-            let checked = clean.check(*subject, base);
+            let checked = clean.check(*subject, &settings.base);
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
             checked
         })
@@ -60,6 +76,17 @@ pub fn check_files(
     }
     merge_causes(&mut report.findings);
     Ok(report)
+}
+
+/// The rule of this name, or an error with the nearest names.
+pub fn rule_named(name: &str) -> Result<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.name == name).ok_or_else(|| {
+        let hint = match did_you_mean(name, RULES.iter().map(|rule| rule.name)) {
+            near if near.is_empty() => "; `stepdrill explain` lists them".into(),
+            near => near,
+        };
+        Error::Usage(format!("there is no rule `{name}`{hint}"))
+    })
 }
 
 /// Sorts the findings, and keeps one for each cause: the gravest, and of those the first.

@@ -68,6 +68,8 @@ impl Draft {
             replay: Vec::new(),
             proof: None,
             cause: None,
+            repository: None,
+            lines: Default::default(),
         })
     }
 

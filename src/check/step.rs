@@ -17,6 +17,7 @@ pub struct Checked {
 impl Checked {
     pub fn report(&self, subject: &Subject) -> StepReport {
         StepReport {
+            repository: None,
             file: subject.file(),
             job: subject.job.map(|job| job.id.clone()),
             step: subject.step.number,

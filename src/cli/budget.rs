@@ -1,6 +1,6 @@
 //! `stepdrill budget`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use crate::budget::{self, Budget, Price};
 use crate::drill::{Options, Source, open_workflow};
 use crate::report::BudgetReport;
 use crate::trace::{Scenario, parse_duration};
-use crate::workflow::Repository;
+use crate::workflow::{Actions, choose};
 use crate::{Error, Result};
 
 const AFTER_HELP: &str = "\
@@ -64,7 +64,8 @@ impl Command {
         let mut base = Scenario::default();
         self.options.apply(&mut base, Source::User)?;
         budget::check_scenario(&base)?;
-        let files = workflow_files(&self.paths)?;
+        let chosen = choose(&self.paths, Actions::LeftOut)?;
+        let files: Vec<PathBuf> = chosen.into_iter().flat_map(|it| it.files).collect();
         let budget_of = |path: &PathBuf| {
             let (repository, document) = open_workflow(path)?;
             let has_job = |id| document.select_job(id).is_ok();
@@ -104,24 +105,4 @@ impl Command {
             false => Status::Well,
         })
     }
-}
-
-fn workflow_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let in_path = |path: &Path| {
-        if !path.is_dir() {
-            return Ok(vec![path.into()]);
-        }
-        let files = match [".git", ".github"].iter().any(|it| path.join(it).exists()) {
-            true => Repository::find(path)?.workflow_files()?,
-            false => Repository::yaml_files(path)?,
-        };
-        match files.is_empty() {
-            true => Err(Error::Usage(format!("no workflows in {}", path.display()))),
-            false => Ok(files),
-        }
-    };
-    if paths.is_empty() {
-        return in_path(Repository::find(".")?.root());
-    }
-    Ok(paths.iter().map(|path| in_path(path)).collect::<Result<Vec<_>>>()?.concat())
 }

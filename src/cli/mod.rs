@@ -2,25 +2,29 @@
 
 mod budget;
 mod check;
+mod explain;
 mod output;
 mod run;
 mod test;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 const AFTER_HELP: &str = "\
 Examples:
+  stepdrill
+  stepdrill explain retry-dies-early
   stepdrill run .github/workflows/collect.yml --step trigger --fail curl=hang
   stepdrill test
   stepdrill budget --max 15m
 
 Exit status:
   0  all is well
-  1  the drilled run did not succeed, or a promise is broken
+  1  the drilled run did not succeed, a check found an error, or a promise is broken
   2  the job could not be done: bad usage or input, no sandbox, an inconclusive drill,
-     or a fault that never matched";
+     a fault that never matched, or a check that could drill no step";
 
 /// A fire drill for GitHub Actions workflows: run their failure paths in a sandbox, in virtual time
 #[derive(Parser)]
@@ -32,10 +36,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Check(check::Check),
+    Check(Box<check::Check>),
     Run(Box<run::Run>),
     Test(test::Test),
     Budget(Box<budget::Command>),
+    Explain(explain::Explain),
 }
 
 /// How a command ended, from best to worst.
@@ -48,15 +53,29 @@ enum Status {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match Cli::parse_from(arguments()).command {
         Command::Check(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
         Command::Budget(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);
         Status::NotDone
     });
     ExitCode::from(status as u8)
+}
+
+/// The process's arguments, with `check` put in if they name no command. A bare word stays a
+/// command, so that a misspelt one is not taken for a path.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let first = arguments.get(1).map(|word| word.to_string_lossy());
+    let is_for_check =
+        |word: &str| word.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&word);
+    if first.as_deref().is_none_or(is_for_check) {
+        arguments.insert(arguments.len().min(1), "check".into());
+    }
+    arguments
 }

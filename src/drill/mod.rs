@@ -8,7 +8,7 @@ mod into;
 mod options;
 #[cfg(feature = "cli")]
 mod schema;
-mod yaml;
+pub mod yaml;
 
 pub use assert::{Assert, AssertError};
 pub use budget::BudgetAssert;
@@ -17,6 +17,9 @@ pub use builder::Drill;
 pub use builder::open_workflow;
 pub use files::*;
 pub use into::{IntoPredicate, IntoValue};
-pub use options::{Options, Source, mask_secrets, masked_replay_argv, replay_argv, scenario_file};
+pub use options::{
+    Options, Source, Texts, mask_secrets, masked_replay_argv, one_or_many, pairs, replay_argv,
+    scenario_file,
+};
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+use serde_saphyr::{MessageFormatter, Spanned, UserMessageFormatter};
 
 use crate::suggest::did_you_mean;
-use crate::workflow::yaml::read_file;
+use crate::workflow::yaml::{invalid, read_file};
 use crate::{Error, Result};
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -29,6 +29,13 @@ pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
         line: error.location().map_or(1, |location| location.line().max(1) as u32),
         message: describe(&error),
     })
+}
+
+/// Refuses a file that was written for another version of stepdrill.
+pub fn require_format_1(format: Option<&Spanned<u32>>, path: &Path) -> Result<()> {
+    let Some(format) = format.filter(|format| format.value != 1) else { return Ok(()) };
+    let message = format!("this stepdrill reads format 1, not {}", format.value);
+    Err(invalid(path, format.referenced.line() as u32, message))
 }
 
 fn describe(error: &serde_saphyr::Error) -> String {

@@ -10,6 +10,10 @@ pub fn json(body: &impl Serialize) -> serde_json::Result<String> {
         #[serde(flatten)]
         body: T,
     }
+    pretty(&Document { format: 1, body })
+}
+
+pub fn pretty(document: &impl Serialize) -> serde_json::Result<String> {
     // A GitHub runner obeys `##[` anywhere in a line that a step prints.
-    Ok(serde_json::to_string_pretty(&Document { format: 1, body })?.replace("##[", r"#\u0023["))
+    Ok(serde_json::to_string_pretty(document)?.replace("##[", r"#\u0023["))
 }

@@ -36,6 +36,13 @@ pub fn gather(setup: &SessionSetup) -> Result<(LocalPrograms, Vec<PathBuf>)> {
     Ok((programs, readable))
 }
 
+/// Whether running a program for real lets the sandbox read more than it always may.
+pub fn widens(name: &str) -> bool {
+    let open = ["/usr/lib", "/usr/libexec", "/usr/local/lib", "/usr/share"];
+    let is_open = |path: &PathBuf| open.iter().any(|folder| path.starts_with(folder));
+    find(name).is_some_and(|program| !needs(&program).iter().all(is_open))
+}
+
 fn find(name: &str) -> Option<PathBuf> {
     let in_system = |name: &str| {
         SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|p| p.is_file())

@@ -15,6 +15,7 @@ mod session;
 #[allow(unsafe_code, reason = "supervising processes takes system calls that have no safe wrapper")]
 mod worker;
 
+pub use local::widens;
 pub use pool::warm_up;
 pub use protocol::*;
 pub use session::Session;

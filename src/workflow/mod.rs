@@ -5,6 +5,7 @@ mod between;
 mod document;
 mod job;
 mod node;
+mod paths;
 mod read;
 mod repository;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use action::{Action, Runs};
 pub use document::{Document, Permissions, Source, Warning, Workflow, load, parse};
 pub use job::{Call, Concurrency, Defaults, Job, JobKind, Queue, Secrets, StepsJob};
 pub use node::{Node, NodeKind};
+pub use paths::{Actions, Chosen, choose};
 pub use repository::Repository;
 pub use select::Selected;
 pub use step::{Run, Step, StepKind};

@@ -64,6 +64,14 @@ impl Repository {
     /// Every `action.yml` that git does not ignore, sorted. This walks the whole tree.
     pub fn action_files(&self) -> Vec<PathBuf> {
         let workflows = self.root.join(".github/workflows");
+        self.files(|path| {
+            ACTION_FILES.iter().any(|name| path.ends_with(name))
+                && path.parent() != Some(&workflows)
+        })
+    }
+
+    /// Every wanted file that git does not ignore, sorted. This walks the whole tree.
+    pub fn files(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut files: Vec<_> = ignore::WalkBuilder::new(&self.root)
             .standard_filters(false)
             .git_ignore(true)
@@ -73,9 +81,8 @@ impl Repository {
             })
             .build()
             .flatten()
-            .filter(|entry| ACTION_FILES.iter().any(|name| entry.file_name() == *name))
             .map(ignore::DirEntry::into_path)
-            .filter(|path| path.is_file() && path.parent() != Some(&workflows))
+            .filter(|path| is_wanted(path) && path.is_file())
             .collect();
         files.sort();
         files

@@ -16,6 +16,9 @@ macro_rules! rules {
 
 rules! {
     invalid_workflow,
+    unknown_key,
+    invalid_ignore,
+    unused_ignore,
     retry_dies_early,
     retry_ends_green,
     retry_unbounded,

@@ -53,10 +53,7 @@ pub struct Entry {
 impl DrillFile {
     pub fn read(path: &Path) -> Result<Self> {
         let file: Self = yaml::read(path)?;
-        if let Some(format) = file.format.as_ref().filter(|format| format.value != 1) {
-            let message = format!("this stepdrill reads format 1, not {}", format.value);
-            return Err(invalid(path, format.referenced.line() as u32, message));
-        }
+        yaml::require_format_1(file.format.as_ref(), path)?;
         if file.drills.is_empty() {
             return Err(invalid(path, 1, "`drills` is empty"));
         }

@@ -1,0 +1,99 @@
+//! One finding, written like a compiler's error.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Level as Heading, Renderer, Snippet};
+
+use super::finding::{Finding, Level};
+use crate::trace::{Palette, shell_words, visible};
+
+impl Finding {
+    pub(crate) fn render(&self, palette: Palette) -> String {
+        let heading = match self.level {
+            Level::Error => Heading::ERROR,
+            Level::Warning => Heading::WARNING,
+            Level::Note => Heading::NOTE,
+        };
+        let path = visible(&located(self.repository.as_deref(), &self.file));
+        let title = heading.primary_title(visible(&self.message)).id(self.rule);
+        let group = match self.snippet() {
+            Some(snippet) => title.element(snippet.path(path)),
+            None => title.element(annotate_snippets::Origin::path(path).line(self.line as usize)),
+        };
+        let facts = self.facts().into_iter();
+        let group =
+            group.elements(facts.map(|(name, it)| Heading::NOTE.with_name(name).message(it)));
+        match palette {
+            Palette::Plain => Renderer::plain(),
+            Palette::Colour => Renderer::styled(),
+        }
+        .render(&[group])
+    }
+
+    /// What follows the excerpt, each as one harmless line.
+    pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
+        let replay = match &self.repository {
+            _ if self.replay.is_empty() => String::new(),
+            Some(root) => format!("(cd {} && {})", quoted(root), command_line(&self.replay)),
+            None => command_line(&self.replay),
+        };
+        let facts = [
+            ("injected", self.injected.as_deref().unwrap_or_default()),
+            ("promised", &self.promised),
+            ("happened", &self.happened),
+            ("fix", &self.fix),
+            ("replay", &replay),
+        ];
+        let given = facts.into_iter().filter(|(_, text)| !text.is_empty());
+        given.map(|(name, text)| (name, visible(text))).collect()
+    }
+
+    /// `None` if the file has no such line to show.
+    fn snippet(&self) -> Option<Snippet<'_, annotate_snippets::Annotation<'_>>> {
+        self.lines.get(self.line).filter(|text| !text.trim().is_empty())?;
+        let related = self.related.iter().filter(|it| self.lines.get(it.line).is_some());
+        let marks: Vec<_> = (related.map(|it| (it.line, AnnotationKind::Context, Some(&it.label))))
+            .chain([(self.line, AnnotationKind::Primary, None)])
+            .collect();
+        let lines = || marks.iter().map(|(line, ..)| *line);
+        let first = lines().min()?;
+        let (mut source, mut annotations) = (String::new(), Vec::new());
+        for line in first..=lines().max()? {
+            let text = visible(self.lines.get(line)?.trim_end());
+            let end = source.len() + text.len();
+            let span = end - text.trim_start().len()..end;
+            for (_, kind, label) in marks.iter().filter(|(at, ..)| *at == line) {
+                annotations.push(kind.span(span.clone()).label(label.map(|it| visible(it))));
+            }
+            source.extend([&text, "\n"]);
+        }
+        Some(Snippet::source(source).line_start(first as usize).annotations(annotations))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(Palette::Plain))
+    }
+}
+
+/// A file, with its repository if that is not the one the user stands in.
+pub fn located(repository: Option<&str>, file: &str) -> String {
+    match repository {
+        None | Some(".") => file.into(),
+        Some(root) => format!("{root}/{file}"),
+    }
+}
+
+/// One line that can be pasted into bash or zsh, whatever the words hold.
+fn command_line(argv: &[String]) -> String {
+    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn quoted(word: &str) -> String {
+    // The renderer also changes tabs and joiners.
+    if visible(word) == word && !word.contains(['\t', '\u{200d}']) {
+        return shell_words(&[word.into()]);
+    }
+    format!("$'{}'", word.as_bytes().escape_ascii().to_string().replace("##[", r"#\x23["))
+}
