@@ -2,6 +2,7 @@
 //!
 //! The parse only suggests what to try. Everything that is known about a step comes from a [`Run`].
 
+mod aim;
 mod flow;
 mod guards;
 mod mend;
@@ -21,7 +22,7 @@ pub use guards::Guard;
 pub use reach::Coverage;
 pub use retry::{Retry, Shape};
 pub use run::{Run, Stop};
-pub use script::Script;
+pub use script::{Runs, Script, is_failing_exit};
 pub use site::Site;
 pub use study::Study;
 pub use subject::Subject;

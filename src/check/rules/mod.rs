@@ -1,6 +1,10 @@
 //! The rules, a file each.
 
 mod attempts;
+mod handlers;
+mod harm;
+mod swallowed;
+mod syntax;
 
 use super::rule::Rule;
 
@@ -29,4 +33,21 @@ rules! {
     retry_repeats_write,
     retry_outlasts_timeout,
     retry_defeated_by_hang,
+    handler_never_runs,
+    harmless_status_fails_step,
+    missing_tool_passes_guard,
+    error_passes_gate,
+    error_ends_wait,
+    closed_pipe_fails,
+    output_spans_lines,
+    output_left_open,
+    pipe_hides_failure,
+    substitution_hides_failure,
+    and_list_hides_failure,
+    tested_block_ignores_failure,
+    wait_drops_failure,
+    shell_without_errexit,
+    http_error_ignored,
+    watch_ignores_result,
+    optional_call_hangs,
 }

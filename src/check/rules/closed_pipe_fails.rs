@@ -1,0 +1,89 @@
+//! A reader that stops early, and a writer whose broken pipe `pipefail` then counts.
+
+use super::swallowed::Suspect;
+use super::syntax::{Setting, has_letter, readers_of};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::shell::Command;
+use crate::sweep::{Retry, Run, Study};
+use crate::trace::{self, Fault};
+
+pub const RULE: Rule = Rule {
+    name: "closed-pipe-fails",
+    summary: "A pipe into `grep -q` or `head` fails once the output is long",
+    why: "`grep -q` and `head` stop reading when they have enough. A writer with more to say then fails on the closed \
+          pipe, and under `pipefail` so does the pipeline: a match reads as no match, or the step dies. It is a \
+          warning, for calls that print logs.",
+    fix: "save the output to a file first, or read all of it: `grep PATTERN >/dev/null`, `sed -n 1,20p`",
+    examples: examples!("closed-pipe-fails"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
+    study
+        .sites
+        .iter()
+        .map(|site| Suspect::of(study, site))
+        .filter(prints_a_log)
+        .find_map(drill)
+        .into_iter()
+        .collect()
+}
+
+fn prints_a_log(it: &Suspect) -> bool {
+    let words = || it.site.call.argv.iter().map(String::as_str);
+    let is_limit = |word: &str| {
+        ["--tail", "--max-count", "--lines"].iter().any(|flag| word.starts_with(flag))
+            || word.trim_start_matches("-n").parse::<i32>().is_ok()
+            || word.contains("..")
+    };
+    words().any(|word| {
+        ["logs", "log", "--log", "--log-failed", "journalctl", "dmesg", "logcat"].contains(&word)
+    }) && !words().any(is_limit)
+}
+
+fn stops_early(reader: &&Command) -> bool {
+    reader.runs_any(&["head"])
+        || reader.runs_any(&["grep"])
+            && (has_letter(reader.literal_words(), 'q') || has_letter(reader.literal_words(), 'm'))
+}
+
+fn drill(it: Suspect) -> Option<Draft> {
+    let Suspect { study, site, script, command } = it;
+    let reader = script.hints.commands_in(readers_of(command)?).first().filter(stops_early)?;
+    if study.pipefail(script, command) != Setting::On || study.subject.may_fail() {
+        return None;
+    }
+    let mut scenario = if reader.runs_any(&["grep"]) {
+        study.deciding(script, reader, true)
+    } else {
+        study.answering(site, "a line")
+    };
+    let short = study.drill(scenario.clone())?;
+    scenario.fail.push(trace::Rule { target: site.target.clone(), sequence: vec![Fault::Flood] });
+    let run = study.prove(scenario, |run: &Run| {
+        it.has_failed_in(run)
+            && !it.has_failed_in(&short)
+            && run.is_green() != short.is_green()
+            && !run.timed_out()
+    })?;
+    let verdict = |run: &Run| if run.is_green() { "passes" } else { "fails" };
+    let draft = Draft::at_site(
+        Level::Warning,
+        study,
+        site,
+        format!(
+            "`{}` closes the pipe on a long `{}`, and `pipefail` counts that as a failure",
+            reader.program()?,
+            site.name()
+        ),
+    )
+    .injected_at(site, Fault::Flood)
+    .promised("the length of the output makes no difference")
+    .happened(format!(
+        "the step {} with short output, and {} when more follows it",
+        verdict(&short),
+        verdict(&run)
+    ));
+    Some(draft.proved_by(&run))
+}

@@ -1,0 +1,59 @@
+//! A wait that takes a failed call for the end of what it waits for.
+
+use super::attempts::first_passes;
+use super::swallowed::{Suspect, level_of};
+use super::syntax::{readers_of, substitution_of};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::sweep::{Retry, Run, Study};
+
+pub const RULE: Rule = Rule {
+    name: "error-ends-wait",
+    summary: "A wait ends as if done, because its call failed",
+    why: "A loop that goes on while the answer is \"pending\" also ends when there is no answer. One failed request, and \
+          the script goes on while the work is still running. It is a warning where the call uses the network.",
+    fix: "leave the loop only on the answer that means done, and go round again when the call fails",
+    examples: examples!("error-ends-wait"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let waits = retries.iter().filter(|retry| {
+        retry.facts().is_some_and(|facts| facts.sleeps) && !study.subject.may_fail()
+    });
+    waits
+        .filter_map(|wait| {
+            wait.probes.iter().find_map(|site| drill(wait, Suspect::of(study, site)))
+        })
+        .collect()
+}
+
+fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
+    let Suspect { study, site, script, command } = it;
+    let is_read = substitution_of(command).is_some() || readers_of(command).is_some();
+    if !is_read || !site.profile.network || site.is_local() || it.does_work() {
+        return None;
+    }
+    let ends_at_once =
+        |run: &Run| run.is_green() && it.has_failed_in(run) && study.calls_of(site, run).len() == 1;
+    study.drill(first_passes(study, site, study.failing(site))).filter(|run| ends_at_once(run))?;
+    let pause =
+        wait.commands.iter().map(|&id| script.command(id)).rfind(|it| it.runs_any(&["sleep"]))?;
+    let pending = study.drill(first_passes(study, site, study.reaching(site, pause)))?;
+    if study.calls_of(site, &pending).len() < 2 || it.has_failed_in(&pending) {
+        return None;
+    }
+    let run = study.prove(study.failing(site), ends_at_once)?;
+    // A wait for something to be gone ends rightly when the tool cannot find it.
+    let level = level_of(study, !site.profile.status_is_answer && !it.is_noticed_in(&run));
+    let draft = Draft::at_site(
+        level,
+        study,
+        site,
+        format!("`{}` fails, and the wait ends as if done", site.name()),
+    )
+    .related(wait.line, "this waits while the answer says so")
+    .injected_at(site, site.usual_failure())
+    .promised("the script goes on only when the wait is over")
+    .happened("it went on after one failed call, and the step exited 0");
+    Some(draft.proved_by(&run))
+}

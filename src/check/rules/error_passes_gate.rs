@@ -1,0 +1,96 @@
+//! A check that passes when the call behind it fails.
+
+use super::swallowed::{Suspect, gravest, level_of, suspects};
+use super::syntax::{readers_of, substitution_of};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, described, examples};
+use crate::shell::Command;
+use crate::sweep::{Retry, Run, Study, is_failing_exit};
+use crate::trace::Fault;
+
+pub const RULE: Rule = Rule {
+    name: "error-passes-gate",
+    summary: "A check passes because the call behind it failed",
+    why: "A failed call prints nothing, or a fallback such as `|| echo 0` speaks for it, and the check reads that as \
+          \"nothing wrong\". Two drills show it: one answer closes the gate, and no answer opens it. It is a warning \
+          where the call uses the network, and a note for other calls or where the script says that it could not look.",
+    fix: "let the call's failure fail the step before its answer is tested, and test for the good answer, not the bad one",
+    examples: examples!("error-passes-gate"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    gravest(
+        suspects(study, retries)
+            .filter(|it| !study.subject.may_fail() && it.is_fallible())
+            .filter_map(drill),
+    )
+}
+
+impl<'s> Suspect<'s> {
+    /// The failing exits that depend on the call.
+    pub fn gates(&self) -> Vec<&'s Command> {
+        let (script, flow) = (self.script, self.script.flow(self.command.id, false));
+        let depends =
+            |exit: &&Command| script.guards(exit).any(|guard| script.feeds(&flow, &guard));
+        script
+            .hints
+            .commands
+            .iter()
+            .filter(|it| is_failing_exit(it) && !it.runs_any(&["return"]))
+            .filter(depends)
+            .collect()
+    }
+
+    /// Whether the call was answered in a run, and the step then stopped at a gate.
+    pub fn closes(&self, gate: &Command, run: &Run) -> bool {
+        let is_answered =
+            self.study.calls_of(self.site, run).iter().any(|call| call.exit_code == Some(0));
+        run.is_red()
+            && is_answered
+            && run.stop_in(self.script).is_some_and(|stop| stop.command.id == gate.id)
+    }
+}
+
+fn drill(it: Suspect) -> Option<(Level, Draft)> {
+    let Suspect { study, site, script, command } = it;
+    let is_read = |it: &Command| {
+        substitution_of(it).is_some()
+            || readers_of(it).is_some()
+            || it.redirects.iter().any(|it| it.operator == ">" && !it.target.is("/dev/null"))
+    };
+    if !is_read(command) && !script.callers_of(command).into_iter().any(is_read) {
+        return None;
+    }
+    let gates = Some(it.gates()).filter(|gates| !gates.is_empty())?;
+    let prints_status = site.call.argv.iter().any(|word| word.contains("_code}"));
+    let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
+    let run =
+        study.prove(study.harmed(site, &[fault]), |run| run.is_green() && it.has_failed_in(run))?;
+    let gate = gates.into_iter().find(|gate| {
+        let mut answers = std::iter::once(study.reaching(site, gate))
+            .chain(prints_status.then(|| study.harmed(site, &[Fault::Http(503)])));
+        answers.any(|scenario| study.drill(scenario).is_some_and(|run| it.closes(gate, &run)))
+    })?;
+    // Where a failure is how the tool says "there is none", passing is right.
+    let is_harmful = site.profile.network
+        && !site.profile.status_is_answer
+        && !it.is_noticed_in(&run)
+        && !script.is_status_read(command);
+    let level = level_of(study, is_harmful);
+    let draft = Draft::at_site(
+        level,
+        study,
+        site,
+        format!("`{}` {}, and the check on its answer passes", site.name(), described(fault)),
+    )
+    .related(script.line_of(gate), "a bad answer stops here, but no answer does not")
+    .injected_at(site, fault)
+    .promised("the step passes only if the answer is good")
+    .happened("there was no answer, and the step exited 0")
+    .proved_by(&run);
+    Some(match prints_status && script.fallback_of(command).is_some() {
+        true => (level, draft.fix("curl prints `000` itself, so a fallback adds to it: write `code=$(curl …) || code=000`, and test for the good codes")),
+        false => (level, draft),
+    })
+}

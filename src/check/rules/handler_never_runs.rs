@@ -1,0 +1,166 @@
+//! Code for a failure that `-e` ends the step before.
+
+use super::handlers::{Handling, holds_for};
+use super::syntax::{is_silenced, substitution_of, writes_for_later_steps};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, described, examples};
+use crate::shell::{Command, Ids, StatusRead};
+use crate::sweep::{Retry, Runs, Script, Study};
+
+pub const RULE: Rule = Rule {
+    name: "handler-never-runs",
+    summary: "`-e` ends the step before the code that handles the failure",
+    why: "Under `-e` a failing command ends the script, so a later `$?` is always 0, and a test for an empty value is \
+          never reached when `grep` finds nothing. It is an error where the handler would have carried on, recovered or \
+          written an output, and a warning where only its message is lost.",
+    fix: "catch the status on the same line: `rc=0; cmd || rc=$?`, or `if ! cmd; then …`",
+    examples: examples!("handler-never-runs"),
+    examine: Examine::Step(examine),
+};
+
+/// A command whose failure the script expects.
+struct Expected<'s> {
+    culprit: &'s Command,
+    /// The statement that holds it.
+    statement: Ids,
+    handler: &'s Command,
+    handling: Handling,
+    is_status: bool,
+}
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let in_script = |script: &Script| {
+        let is_probe = |it: &Expected| {
+            retries.iter().any(|retry| {
+                std::ptr::eq(retry.script, script)
+                    && retry.probes.iter().any(|site| it.statement.contains(&site.command))
+            })
+        };
+        let expected = script
+            .hints
+            .status_reads
+            .iter()
+            .filter_map(|read| by_status(study, script, read))
+            .chain(script.hints.commands.iter().filter_map(|it| by_emptiness(study, script, it)));
+        expected
+            .filter(|it| it.handling > Handling::Fails && !is_probe(it))
+            .filter_map(|it| drill(study, script, &it))
+            .collect::<Vec<_>>()
+    };
+    study.scripts.iter().flat_map(in_script).collect()
+}
+
+fn by_status<'s>(study: &Study, script: &'s Script, read: &StatusRead) -> Option<Expected<'s>> {
+    let can_fail = |it: &&Command| {
+        script.runs(it) == Runs::Fake
+            || it.runs_any(&["grep", "diff", "cmp", "jq"])
+            || it.runs_any(&["bash", "sh"]) && it.script.is_empty()
+    };
+    let is_decisive = |it: &&Command| {
+        study.is_fatal(script, it)
+            && (substitution_of(it).is_none() || script.assignment_of(it).is_some())
+    };
+    let culprit =
+        script.hints.commands_in(&read.follows).iter().filter(can_fail).find(is_decisive)?;
+    let reader = script.holder_of(read.span.bytes.start)?;
+    let test = script
+        .tests_of(reader.id)
+        .find(|test| holds_for(test, "1").is_some())
+        .or_else(|| script.test_after(reader, "1"));
+    let flow = script.flow(reader.id, false);
+    let is_recorded = flow.commands.iter().any(|&id| writes_for_later_steps(script.command(id)));
+    let is_case_word = script
+        .hints
+        .cases
+        .iter()
+        .any(|case| case.word.variables.iter().any(|name| flow.variables.contains(name)));
+    let is_passed_on =
+        flow.commands.iter().any(|&id| script.command(id).runs_any(&["exit", "return"]));
+    let handling = match test.and_then(|test| script.handling(test, "1")) {
+        _ if is_recorded => Handling::Acts,
+        Some(handling) if is_passed_on => handling.min(Handling::Explains),
+        Some(handling) => handling,
+        None if is_case_word => Handling::Explains,
+        None => Handling::Fails,
+    };
+    Some(Expected {
+        culprit,
+        statement: read.follows.clone(),
+        handler: reader,
+        handling,
+        is_status: true,
+    })
+}
+
+fn by_emptiness<'s>(
+    study: &Study,
+    script: &'s Script,
+    culprit: &'s Command,
+) -> Option<Expected<'s>> {
+    let is_search = culprit.runs_any(&["grep", "egrep"])
+        && !super::syntax::has_letter(culprit.literal_words(), 'c');
+    let may_find_nothing = is_search
+        || is_silenced(culprit)
+            && (script.runs(culprit) == Runs::Fake || culprit.runs_any(&["ls", "cat"]));
+    let assignment = script
+        .assignment_of(culprit)
+        .filter(|_| may_find_nothing && study.is_fatal(script, culprit))?;
+    let test = script.test_after(assignment, "")?;
+    let statement = assignment.id..script.printer_of(culprit).id + 1;
+    Some(Expected {
+        culprit,
+        statement,
+        handler: script.command(test.command?),
+        handling: script.handling(test, "")?,
+        is_status: false,
+    })
+}
+
+fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
+    let site = study
+        .sites
+        .iter()
+        .find(|site| std::ptr::eq(study.script_of(site), script) && site.command == it.culprit.id);
+    let name = site.map_or(it.culprit.program()?.into(), |site| site.name());
+    let (scenario, fault) = match site {
+        Some(site) if !site.profile.can_fail => return None,
+        Some(site) => (study.failing(site), described(site.usual_failure())),
+        None if it.culprit.runs_any(&["grep", "egrep", "ls"]) => {
+            (study.denying(script, it.culprit), "finds nothing".into())
+        }
+        None => (study.denying(script, it.culprit), "exits 1".into()),
+    };
+    let run = study.dies_at(script, |stop| it.statement.contains(&stop.id), scenario)?;
+    let (level, lost) = match it.handling {
+        Handling::Acts => (Level::Error, "the code that handles it"),
+        _ => (Level::Warning, "the message that explains it"),
+    };
+    let draft = Draft::new(
+        level,
+        &script.file,
+        script.line_of(it.culprit),
+        format!("`{name}` {fault}, and `-e` ends the step before {lost}"),
+    )
+    .related(script.line_of(it.handler), "this is never reached when it is needed")
+    .injected(format!("`{name}` {fault}"))
+    .promised(if it.is_status {
+        "the script looks at the status, and handles a failure"
+    } else {
+        "the script handles an empty value"
+    })
+    .happened(format!(
+        "`-e` ended the script here with status {}",
+        run.step().exit_code.unwrap_or(1)
+    ))
+    // Within a step it is one habit.
+    .cause(format!(
+        "{} {level:?}",
+        if level == Level::Error { study.subject.step.place.line } else { 0 }
+    ))
+    .proved_by(&run);
+    Some(if it.is_status {
+        draft
+    } else {
+        draft.fix("let the assignment succeed with an empty value: `X=$(…) || true`")
+    })
+}

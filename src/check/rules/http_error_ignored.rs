@@ -1,0 +1,122 @@
+//! A curl without `-f`, which exits 0 on an HTTP error.
+
+use super::swallowed::{Suspect, gravest, is_sideline, required};
+use super::syntax::{has_letter, own_frames, substitution_of};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
+use crate::shell::Frame;
+use crate::sweep::{Retry, Run, Runs, Study};
+use crate::trace::Fault;
+
+pub const RULE: Rule = Rule {
+    name: "http-error-ignored",
+    summary: "A request gets an HTTP error, and the step succeeds",
+    why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is saved \
+          in place of a download. It is a warning where the request writes, or where what it fetched is kept for later \
+          unread. A request whose status or body is examined is left alone.",
+    fix: "add `--fail`, or `--fail-with-body` to keep the server's message",
+    examples: examples!("http-error-ignored"),
+    examine: Examine::Step(examine),
+};
+
+const FAULT: Fault = Fault::Http(503);
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    gravest(required(study, retries).filter(is_candidate).filter_map(drill))
+}
+
+fn is_candidate(it: &Suspect) -> bool {
+    let words = || it.site.call.argv.iter().map(String::as_str);
+    let sees_status = has_letter(words(), 'f')
+        || words().any(|word| word.starts_with("--fail") || word.contains("_code}"));
+    let is_probe = it.site.is_local()
+        || own_frames(it.command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
+    it.site.program() == "curl" && !sees_status && !is_probe && !it.is_examined()
+}
+
+/// The file that the call saves.
+fn download<'s>(it: &Suspect<'s>) -> Option<&'s str> {
+    let argv = &it.site.call.argv;
+    let named = argv
+        .windows(2)
+        .find(|pair| {
+            pair[0] == "--output" || pair[0].ends_with('o') && has_letter([pair[0].as_str()], 'o')
+        })
+        .map(|pair| pair[1].as_str());
+    let remote = argv
+        .iter()
+        .find(|word| word.contains("://"))
+        .filter(|_| has_letter(argv.iter().map(String::as_str), 'O'));
+    let redirected = it
+        .command
+        .redirects
+        .iter()
+        .find(|it| it.operator == ">" && it.descriptor.is_none())
+        .map(|it| it.target.text.trim_matches('"'));
+    let path = named
+        .or(remote.map(String::as_str))
+        .or(redirected)
+        .filter(|path| !path.starts_with("/dev/") && *path != "-")?;
+    path.rsplit('/').next()
+}
+
+fn drill(it: Suspect) -> Option<(Level, Draft)> {
+    let is_write = matches!(
+        it.site.profile.effect,
+        Effect::IdempotentWrite | Effect::Creates | Effect::Deploys
+    );
+    let file = download(&it).filter(|_| !is_write);
+    if !is_write && file.is_none() && substitution_of(it.command).is_none() {
+        return None;
+    }
+    let is_ignored = |run: &Run| {
+        run.is_green()
+            && it
+                .study
+                .calls_of(it.site, run)
+                .iter()
+                .any(|call| call.exit_code == Some(0) && call.faults.contains(&FAULT))
+    };
+    let run = it.study.prove(it.study.harmed(it.site, &[FAULT]), is_ignored)?;
+    let harm = match file {
+        _ if is_write => Some("the request was rejected".into()),
+        Some(file) => {
+            (!is_consumed(&it, file)).then(|| format!("the error page was saved as `{file}`"))
+        }
+        None => it.harm_in(&run),
+    };
+    // An alert is sent after a failure, and matters all the more.
+    let matters = it.site.profile.notifies || !is_sideline(it.study);
+    let level = if harm.is_some() && matters && !it.is_noticed_in(&run) {
+        Level::Warning
+    } else {
+        Level::Note
+    };
+    let draft =
+        Draft::at_site(level, it.study, it.site, "`curl` gets an HTTP error, and exits 0")
+            .injected_at(it.site, FAULT)
+            .promised("the step fails if the request does")
+            .happened(harm.map_or("the step exited 0".into(), |harm| {
+                format!("the step exited 0, and {harm}")
+            }))
+            .cause(if is_write { "writes" } else { "reads" });
+    Some((level, draft.proved_by(&run)))
+}
+
+/// Whether the step runs the file or hands it to a program. The real one would choke on an error page.
+fn is_consumed(it: &Suspect, file: &str) -> bool {
+    let stem = file.split(['.', '-', '_']).next().unwrap_or(file);
+    let later = it.script.hints.commands.iter().skip(it.command.id + 1);
+    let mut users = later.filter(|command| {
+        matches!(it.script.runs(command), Runs::Fake | Runs::Unknown)
+            && !command.runs_any(&["curl"])
+    });
+    let is_given = |site: &crate::sweep::Site| {
+        site.spot() > it.site.spot()
+            && site.program() != "curl"
+            && site.call.argv.iter().any(|word| word.contains(file))
+    };
+    users.any(|command| it.script.source(command).contains(stem))
+        || it.study.sites.iter().any(is_given)
+}

@@ -1,0 +1,100 @@
+//! A guard that passes because its tool is not installed.
+
+use super::swallowed::{Suspect, level_of, suspects};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
+use crate::sweep::{Retry, Study};
+use crate::trace::Fault;
+use crate::workflow::{Job, Step, StepKind};
+
+pub const RULE: Rule = Rule {
+    name: "missing-tool-passes-guard",
+    summary: "A guard passes because its tool is not installed",
+    why: "`if tool …; then exit 1; fi` reads \"command not found\" as \"found nothing\", so the guard has never guarded. It \
+          is a warning for a tool that GitHub's Ubuntu runners lack, in a job where no earlier step could have \
+          installed it.",
+    fix: "install the tool, and fail on any status but the one that means \"found nothing\"",
+    examples: examples!("missing-tool-passes-guard"),
+    examine: Examine::Step(examine),
+};
+
+/// Searchers and checkers that GitHub's Ubuntu images do not have.
+const NOT_ON_RUNNERS: &str = "rg ag ack fd fdfind ugrep sd ast-grep semgrep gitleaks trufflehog detect-secrets git-secrets \
+    actionlint hadolint shfmt ruff black flake8 pylint mypy isort eslint prettier markdownlint codespell typos vale lychee \
+    goimports gofumpt golangci-lint staticcheck buf tflint tfsec checkov trivy grype kubeconform conftest jscpd tokei cloc dos2unix";
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    let is_absent = |it: &Suspect| {
+        NOT_ON_RUNNERS
+            .split_whitespace()
+            .any(|tool| it.site.call.argv.first().is_some_and(|name| name == tool))
+    };
+    suspects(study, retries)
+        .filter(|it| is_absent(it) && is_bare_runner(it))
+        .filter_map(drill)
+        .collect()
+}
+
+/// Whether the job runs on a hosted image to which nothing before the call can have added the tool.
+fn is_bare_runner(it: &Suspect) -> bool {
+    let (subject, tool) = (it.study.subject, it.site.program());
+    let Some(job) = subject.job.and_then(Job::as_steps).filter(|job| job.container.is_none())
+    else {
+        return false;
+    };
+    let label = subject
+        .document
+        .source()
+        .text
+        .get(job.runs_on.place.span.clone())
+        .unwrap_or_default()
+        .trim()
+        .trim_matches(['"', '\'']);
+    let is_hosted = label.strip_prefix("ubuntu-").is_some_and(|version| {
+        version == "latest" || version.trim_end_matches("-arm").parse::<f32>().is_ok()
+    });
+    let may_install = |step: &Step| match &step.kind {
+        StepKind::Uses { uses, .. } => {
+            !uses.name.starts_with("actions/")
+                || uses.name.contains("cache")
+                || uses.name.contains("download")
+        }
+        StepKind::Run(run) => {
+            [tool, "install", "setup", "PATH", " ci", "sync", "make", "./", ".sh"]
+                .iter()
+                .any(|word| run.script.raw.contains(word))
+        }
+        _ => true,
+    };
+    let is_looked_for =
+        it.script.tests.iter().any(|test| matches!(test.kind, crate::shell::TestKind::Installed));
+    let is_installed_here = it.study.sites.iter().any(|site| {
+        site.profile.effect == Effect::Installs
+            || site.profile.network && site.spot() < it.site.spot()
+    });
+    is_hosted
+        && !is_looked_for
+        && !is_installed_here
+        && !subject.neighbours().0.iter().any(may_install)
+}
+
+fn drill(it: Suspect) -> Option<Draft> {
+    let Suspect { study, site, script, .. } = it;
+    let gate = it.gates().into_iter().find(|gate| {
+        study.drill(study.reaching(site, gate)).is_some_and(|run| it.closes(gate, &run))
+    })?;
+    let run = study.prove(study.harmed(site, &[Fault::Missing]), |run| {
+        run.is_green() && it.has_failed_in(run)
+    })?;
+    let draft = Draft::at_site(
+        level_of(study, true),
+        study,
+        site,
+        format!("`{}` is not on the runner, so this guard always passes", site.program()),
+    )
+    .related(script.line_of(gate), "this is never reached")
+    .injected(format!("`{}` is not installed", site.program()))
+    .promised("the step passes only if the tool finds nothing")
+    .happened("status 127 was read as \"found nothing\", and the step exited 0");
+    Some(draft.cause(site.program()).proved_by(&run))
+}

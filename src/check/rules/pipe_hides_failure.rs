@@ -1,0 +1,95 @@
+//! A command that fails on the left of a pipe, in a shell without `pipefail`.
+
+use super::swallowed::{Suspect, gravest, level_of, required};
+use super::syntax::{Setting, own_frames, readers_of, substitution_of};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::shell::{Command, Frame};
+use crate::sweep::{Retry, Runs, Study};
+
+pub const RULE: Rule = Rule {
+    name: "pipe-hides-failure",
+    summary: "A command fails on the left of a pipe, and the step succeeds",
+    why: "A pipeline's status is that of its last command unless `pipefail` is on, and a step with no `shell:` does \
+          not have it. It is a warning where the lost command is the step's purpose, or where its empty value reaches \
+          an output or a write. Otherwise it is a note.",
+    fix: "add `shell: bash` to the step, which turns `pipefail` on, or `set -o pipefail` to the script",
+    examples: examples!("pipe-hides-failure"),
+    examine: Examine::Step(examine),
+};
+
+/// Faked programs that are as content with no input as the real ones.
+const FORMATTERS: [&str; 8] = [
+    "xcpretty",
+    "xcbeautify",
+    "ts",
+    "go-junit-report",
+    "tap-spec",
+    "pino-pretty",
+    "gotestfmt",
+    "yq",
+];
+const INTERPRETERS: [&str; 5] = ["sh", "bash", "dash", "python", "python3"];
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    gravest(required(study, retries).filter_map(drill))
+}
+
+fn drill(it: Suspect) -> Option<(Level, Draft)> {
+    let readers = it.script.hints.commands_in(readers_of(it.command)?);
+    let is_condition = own_frames(it.command)
+        .any(|(frame, _)| matches!(frame, Frame::Condition { .. } | Frame::Negation));
+    // Most real programs refuse empty input, so a fake's silence would prove nothing.
+    let may_refuse = |reader: &Command| {
+        matches!(it.script.runs(reader), Runs::Fake | Runs::Unknown)
+            && !reader.runs_any(&FORMATTERS)
+            && !reader.runs_any(&INTERPRETERS)
+    };
+    if is_condition
+        || it.study.pipefail(it.script, it.command) != Setting::NeverOn
+        || readers.iter().any(may_refuse)
+    {
+        return None;
+    }
+    let is_captured = substitution_of(it.command).is_some();
+    let is_installer =
+        it.site.profile.network && readers.iter().any(|reader| reader.runs_any(&INTERPRETERS));
+    let is_purpose = !is_captured && (is_installer || it.does_work() && it.site.program() != "git");
+    if it.is_examined() || !(is_purpose || is_captured && it.is_fallible()) {
+        return None;
+    }
+    let run = it.lost()?;
+    let harm = match is_purpose {
+        true if is_installer => (!is_used_at_once(&it)).then(|| {
+            "the installer was empty, nothing was installed, and the step exited 0".into()
+        }),
+        true => Some("the script carried on, and the step exited 0".into()),
+        false => it.harm_in(&run).map(|harm| format!("the step exited 0, and {harm}")),
+    };
+    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run));
+    let last = readers
+        .iter()
+        .rev()
+        .find(|reader| substitution_of(reader) == substitution_of(it.command))
+        .and_then(Command::program)
+        .unwrap_or("the last command");
+    let draft = it.draft(
+        level,
+        format!("`{}` fails, and the pipe into `{last}` hides it", it.site.name()),
+        &run,
+    );
+    // The same line in several jobs was copied, and is mended in one go.
+    let draft = draft.cause(it.script.source(it.command));
+    Some((level, harm.into_iter().fold(draft, Draft::happened)))
+}
+
+/// Whether the step goes on to run a program that the installer's address names, and so would fail for want of it.
+fn is_used_at_once(it: &Suspect) -> bool {
+    let source = it.script.source(it.command);
+    let later = it
+        .study
+        .sites
+        .iter()
+        .filter(|site| site.spot() > it.site.spot() && site.program() != it.site.program());
+    later.into_iter().any(|site| source.contains(site.program()))
+}

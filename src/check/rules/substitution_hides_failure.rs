@@ -1,0 +1,66 @@
+//! A command that fails inside a substitution whose status nothing sees.
+
+use super::swallowed::{Suspect, gravest, level_of, required};
+use super::syntax::{is_tested, own_frames, substitution_of};
+use crate::check::finding::Level;
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::shell::{Frame, Host};
+use crate::sweep::{Retry, Study};
+
+pub const RULE: Rule = Rule {
+    name: "substitution-hides-failure",
+    summary: "A command fails inside `$(…)`, and its empty value is used",
+    why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
+          list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. It \
+          is a warning where the empty value reaches an output, the environment or a write, and otherwise a note.",
+    fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
+    examples: examples!("substitution-hides-failure"),
+    examine: Examine::Step(examine),
+};
+
+fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
+    gravest(required(study, retries).filter(Suspect::is_fallible).filter_map(drill))
+}
+
+/// What drops the call's status.
+fn culprit(it: &Suspect) -> Option<String> {
+    let program =
+        |id: &usize| format!("`{}`", it.script.command(*id).program().unwrap_or("the command"));
+    let is_followed = || {
+        let printer = it.script.printer_of(it.command);
+        printer.id != it.command.id && !own_frames(printer).any(|(frame, _)| matches!(frame, Frame::Pipeline { left, .. } if left.contains(&it.command.id)))
+    };
+    let is_in_captured_function =
+        || it.script.callers_of(it.command).iter().any(|caller| substitution_of(caller).is_some());
+    Some(match substitution_of(it.command) {
+        _ if own_frames(it.command)
+            .any(|(frame, _)| matches!(frame, Frame::ProcessSubstitution(_))) =>
+        {
+            "`<(…)`".into()
+        }
+        Some(Host::Argument(host) | Host::Declaration { command: host, .. }) => program(host),
+        Some(Host::ForList) => "`for`".into(),
+        Some(Host::HereDocument) => "the here-document".into(),
+        Some(Host::Assignment { .. }) if is_followed() => "the rest of the substitution".into(),
+        None if is_in_captured_function() => "the `$(…)` around its function".into(),
+        _ => return None,
+    })
+}
+
+fn drill(it: Suspect) -> Option<(Level, Draft)> {
+    let culprit = culprit(&it)?;
+    if is_tested(it.command) || it.is_examined() {
+        return None;
+    }
+    let run = it.lost()?;
+    let harm = it.harm_in(&run);
+    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run));
+    let draft = it
+        .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)
+        .cause(it.script.source(it.command));
+    Some((
+        level,
+        harm.into_iter()
+            .fold(draft, |draft, harm| draft.happened(format!("the step exited 0, and {harm}"))),
+    ))
+}

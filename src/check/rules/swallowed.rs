@@ -1,0 +1,220 @@
+//! What the rules about lost failures share: which calls to try, what their author meant, and the proof.
+
+use std::rc::Rc;
+
+use super::syntax::{Setting, is_silenced, is_tested};
+use crate::check::finding::Level;
+use crate::check::rule::Draft;
+use crate::fakes::Effect;
+use crate::shell::{Command, Expansion, Frame, Part, TestKind};
+use crate::sweep::{Retry, Run, Script, Site, Study};
+
+/// Steps with these words in their names only show things or tidy up.
+const SIDELINES: [&str; 14] = [
+    "debug", "diagnos", "dump", "print", "show", "display", "list", "log", "logs", "clean",
+    "summar", "info", "free", "stat",
+];
+/// What a script prints when it means to go on after a failure.
+const CARRYING_ON: [&str; 12] = [
+    "warn",
+    "⚠",
+    "notice",
+    "continu",
+    "proceed",
+    "anyway",
+    "skip",
+    "ignor",
+    "assum",
+    "fall",
+    "could not",
+    "unable",
+];
+
+/// A call, with its command and script.
+#[derive(Clone, Copy)]
+pub struct Suspect<'s> {
+    pub study: &'s Study<'s>,
+    pub site: &'s Site,
+    pub script: &'s Script,
+    pub command: &'s Command,
+}
+
+/// The calls that can fail and that no retry looks after.
+pub fn suspects<'s>(
+    study: &'s Study<'s>,
+    retries: &'s [Retry],
+) -> impl Iterator<Item = Suspect<'s>> {
+    let is_probe = |site: &Site| {
+        retries.iter().flat_map(|retry| &retry.probes).any(|probe| probe.spot() == site.spot())
+    };
+    study
+        .sites
+        .iter()
+        .filter(move |site| site.profile.can_fail && !is_probe(site))
+        .map(|site| Suspect::of(study, site))
+}
+
+/// The suspects whose failure the author has not accepted, on a path that is otherwise green.
+pub fn required<'s>(
+    study: &'s Study<'s>,
+    retries: &'s [Retry],
+) -> impl Iterator<Item = Suspect<'s>> {
+    suspects(study, retries).filter(|it| {
+        !study.is_handler(it.site) && study.baseline(it.site).is_green() && !it.is_accepted()
+    })
+}
+
+/// Whether the step is there to show things or to tidy up.
+pub fn is_sideline(study: &Study) -> bool {
+    let name =
+        study.subject.step.name.as_ref().map(|name| name.raw.to_lowercase()).unwrap_or_default();
+    let first =
+        name.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+    study.subject.is_aftermath()
+        || SIDELINES.iter().any(|word| first == *word || word.len() > 4 && first.starts_with(word))
+}
+
+pub fn speaks_of_carrying_on(text: &str) -> bool {
+    let text = text.to_lowercase();
+    CARRYING_ON.iter().any(|word| text.contains(word))
+}
+
+/// A warning if there is harm in a step that matters, and otherwise a note.
+pub fn level_of(study: &Study, is_harmful: bool) -> Level {
+    if is_harmful && !is_sideline(study) { Level::Warning } else { Level::Note }
+}
+
+/// The gravest of the drafts, which are made only until one is more than a note.
+pub fn gravest(drafts: impl Iterator<Item = (Level, Draft)>) -> Vec<Draft> {
+    let mut note = None;
+    for (level, draft) in drafts {
+        if level > Level::Note {
+            return vec![draft];
+        }
+        note.get_or_insert(draft);
+    }
+    note.into_iter().collect()
+}
+
+impl<'s> Suspect<'s> {
+    pub fn of(study: &'s Study<'s>, site: &'s Site) -> Self {
+        Self { study, site, script: study.script_of(site), command: study.command_of(site) }
+    }
+
+    /// Whether the author has said that it may fail, or looks at its status.
+    pub fn is_accepted(&self) -> bool {
+        let Self { study, script, command, .. } = *self;
+        let accepts = |script: &Script, it: &Command| {
+            script.is_optional(it)
+                || is_silenced(it)
+                || script.is_status_read(it)
+                || study.errexit(script, it) == Setting::TurnedOff
+        };
+        let is_trap = |frame: &Frame| matches!(frame, Frame::Nested(id) if script.command(*id).runs_any(&["trap"]));
+        let shells = command.frames.iter().filter_map(|frame| match frame {
+            Frame::Nested(id) => Some(script.command(*id)),
+            _ => None,
+        });
+        let name = script.file.rsplit('/').next().unwrap_or_default();
+        let starts_script = |it: &&Command| {
+            !script.is_step() && it.words.iter().any(|word| word.text.contains(name))
+        };
+        study.subject.may_fail()
+            || study.subject.is_retry_action()
+            || command.frames.iter().any(is_trap)
+            || shells
+                .chain([command])
+                .chain(script.callers_of(command))
+                .any(|it| accepts(script, it))
+            || study.scripts.iter().any(|outer| {
+                outer
+                    .hints
+                    .commands
+                    .iter()
+                    .filter(starts_script)
+                    .any(|it| accepts(outer, it) || is_tested(it))
+            })
+    }
+
+    /// Whether it is made for what it does, and not for an answer.
+    pub fn does_work(&self) -> bool {
+        let profile = self.site.profile;
+        let is_fetch = self.site.program() == "git" && profile.network;
+        let only_asks = self.site.call.argv.iter().skip(1).any(|word| {
+            ["version", "--version", "-V", "--help", "help", "list", "ls", "info", "status", "show"]
+                .contains(&word.as_str())
+        });
+        !profile.status_is_answer
+            && !only_asks
+            && (is_fetch
+                || !matches!(
+                    profile.effect,
+                    Effect::Reads | Effect::Diagnostics | Effect::TearsDown
+                ))
+    }
+
+    /// Whether it fails now and then: it uses the network, or runs a script or a build tool.
+    pub fn is_fallible(&self) -> bool {
+        let (profile, argv) = (self.site.profile, &self.site.call.argv);
+        let is_script = |word: &String| {
+            [".sh", ".py", ".js", ".mjs", ".ts", ".rb"].iter().any(|suffix| word.ends_with(suffix))
+        };
+        let builds = profile.known && self.does_work() && self.site.program() != "git";
+        profile.network || builds || argv.iter().take(2).any(is_script)
+    }
+
+    /// Whether the script tests what it prints, or has a default for it.
+    pub fn is_examined(&self) -> bool {
+        let flow = self.script.flow(self.command.id, false);
+        let is_default = |part: &Part| matches!(part, Part::Variable { name, expansion: Expansion::Default(_) } if flow.variables.contains(name));
+        let examines = |command: &Command| {
+            let is_verdict = |kind: &TestKind| match kind {
+                TestKind::Jq(_) | TestKind::Grep { .. } => {
+                    is_tested(command)
+                        || command.literal_words().any(|word| word == "-e" || word == "-q")
+                }
+                _ => true,
+            };
+            self.script.tests_of(command.id).any(|test| is_verdict(&test.kind))
+                || command.all_words().flat_map(|word| &word.parts).any(is_default)
+        };
+        let is_case_word = self.script.hints.cases.iter().any(|case| {
+            case.word.commands.contains(&self.command.id)
+                || case.word.variables.iter().any(|name| flow.variables.contains(name))
+        });
+        is_case_word
+            || flow
+                .commands
+                .iter()
+                .filter(|&&id| id != self.command.id)
+                .any(|&id| examines(self.script.command(id)))
+    }
+
+    pub fn has_failed_in(&self, run: &Run) -> bool {
+        self.study.calls_of(self.site, run).iter().any(|call| call.exit_code != Some(0))
+    }
+
+    /// The proof that it can fail and leave the step green.
+    pub fn lost(&self) -> Option<Rc<Run>> {
+        self.study
+            .prove(self.study.failing(self.site), |run| run.is_green() && self.has_failed_in(run))
+    }
+
+    /// Whether a run says, as the healthy one does not, that it is going on regardless.
+    pub fn is_noticed_in(&self, run: &Run) -> bool {
+        let healthy = self.study.baseline(self.site);
+        let is_new = |line: &&str| {
+            healthy.log().all(|known| known != *line) && !line.contains(self.site.program())
+        };
+        run.log().filter(is_new).any(speaks_of_carrying_on)
+    }
+
+    /// A finding that the step stays green when it fails.
+    pub fn draft(&self, level: Level, message: String, run: &Run) -> Draft {
+        Draft::at_site(level, self.study, self.site, message)
+            .injected_at(self.site, self.site.usual_failure())
+            .promised(format!("the step fails if `{}` does", self.site.name()))
+            .happened("the script carried on, and the step exited 0")
+            .proved_by(run)
+    }
+}

@@ -1,0 +1,198 @@
+//! What the text says about the fate of a command's status. It picks candidates, and never gives a verdict.
+
+use crate::shell::{Command, Frame, Host, Ids, Link, Word};
+use crate::sweep::{Script, Study};
+use crate::workflow::{Job, Text};
+
+/// The state of one of the shell's options at a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    On,
+    NeverOn,
+    /// By a `set +…` of the author's.
+    TurnedOff,
+}
+
+/// The frames of a command that are in its own shell and function, each with its depth.
+pub fn own_frames(command: &Command) -> impl Iterator<Item = (&Frame, usize)> {
+    let frames = command.frames.iter().zip((1..=command.frames.len()).rev());
+    frames.take_while(|(frame, _)| !matches!(frame, Frame::Function(_) | Frame::Nested(_)))
+}
+
+/// Whether a frame looks at the status of what it holds, which turns `-e` off there.
+pub fn tests_status(frame: &Frame) -> bool {
+    matches!(frame, Frame::Condition { .. } | Frame::Negation | Frame::AndOr { after: Some(_), .. })
+}
+
+pub fn is_tested(command: &Command) -> bool {
+    own_frames(command).any(|(frame, _)| tests_status(frame))
+}
+
+/// Whether nothing around a command tests its status, captures its output or puts it in the background.
+pub fn is_plain(command: &Command) -> bool {
+    !is_tested(command)
+        && substitution_of(command).is_none()
+        && readers_of(command).is_none()
+        && !command.frames.contains(&Frame::Background)
+}
+
+/// Where the innermost substitution around a command stands.
+pub fn substitution_of(command: &Command) -> Option<&Host> {
+    own_frames(command).find_map(|(frame, _)| match frame {
+        Frame::Substitution(host) | Frame::ProcessSubstitution(host) => Some(host),
+        _ => None,
+    })
+}
+
+/// The commands that a command's output is piped into.
+pub fn readers_of(command: &Command) -> Option<&Ids> {
+    let mut inside = own_frames(command).take_while(|(frame, _)| {
+        !matches!(frame, Frame::Substitution(_) | Frame::ProcessSubstitution(_))
+    });
+    inside.find_map(|(frame, _)| match frame {
+        Frame::Pipeline { right, .. } if !right.is_empty() => Some(right),
+        _ => None,
+    })
+}
+
+/// Whether a command throws its error messages away.
+pub fn is_silenced(command: &Command) -> bool {
+    let to_null = |descriptor| {
+        command.redirects.iter().any(|it| {
+            it.target.is("/dev/null") && (it.descriptor == descriptor || it.operator == "&>")
+        })
+    };
+    to_null(Some(2))
+        || to_null(None)
+            && command.redirects.iter().any(|it| it.descriptor == Some(2) && it.operator == ">&")
+}
+
+/// Whether a command's output goes to `GITHUB_OUTPUT` or `GITHUB_ENV`.
+pub fn writes_for_later_steps(command: &Command) -> bool {
+    let around = command.frames.iter().flat_map(|frame| match frame {
+        Frame::Redirected(redirects) => &redirects[..],
+        _ => &[],
+    });
+    let is_command_file = |word: &Word| word.reads("GITHUB_OUTPUT") || word.reads("GITHUB_ENV");
+    command.all_words().chain(around.map(|it| &it.target)).any(is_command_file)
+}
+
+/// Whether one of the words is a cluster of short options with this letter.
+pub fn has_letter<'a>(words: impl IntoIterator<Item = &'a str>, letter: char) -> bool {
+    words.into_iter().any(|word| {
+        word.strip_prefix('-').is_some_and(|letters| {
+            letters.contains(letter) && letters.chars().all(char::is_alphanumeric)
+        })
+    })
+}
+
+impl Script {
+    /// What runs after the `||` that follows a command, directly or further along its list.
+    pub fn fallback_of(&self, command: &Command) -> Option<Ids> {
+        own_frames(command).find_map(|(frame, depth)| {
+            let Frame::AndOr { right, .. } = frame else { return None };
+            let follows_or = |later: &&Command| {
+                own_frames(later).any(|(frame, at)| {
+                    at == depth && matches!(frame, Frame::AndOr { before: Some(Link::Or), .. })
+                })
+            };
+            Some(self.hints.commands_in(right).iter().find(follows_or)?.id..right.end)
+        })
+    }
+
+    /// Whether an `||` after a command carries on.
+    pub fn is_optional(&self, command: &Command) -> bool {
+        self.fallback_of(command).is_some_and(|fallback| !self.fails_in(&fallback))
+    }
+
+    /// Whether `$?` or `PIPESTATUS` is read after a command.
+    pub fn is_status_read(&self, command: &Command) -> bool {
+        self.hints.status_reads.iter().any(|read| read.follows.contains(&command.id))
+    }
+
+    /// The last command of the innermost substitution around a command, which prints its value.
+    pub fn printer_of<'a>(&'a self, command: &'a Command) -> &'a Command {
+        let host = substitution_of(command);
+        let later = self.hints.commands[command.id..]
+            .iter()
+            .take_while(|it| host.is_some() && substitution_of(it).is_some());
+        later
+            .filter(|it| {
+                substitution_of(it) == host
+                    && it.span.lines.0 <= command.span.lines.1 + LONGEST_SUBSTITUTION
+            })
+            .last()
+            .unwrap_or(command)
+    }
+}
+
+/// In lines. Substitutions that stand in a `for` list or a here-document are not told apart by their host.
+const LONGEST_SUBSTITUTION: u32 = 12;
+
+impl<'a> Study<'a> {
+    /// The `shell:` that applies to the step.
+    pub fn shell(&self) -> Option<&'a Text> {
+        let subject = self.subject;
+        let defaults = [
+            subject.job.and_then(Job::as_steps).map(|job| &job.defaults),
+            subject.document.as_workflow().map(|it| &it.defaults),
+        ];
+        subject
+            .step
+            .as_run()?
+            .shell
+            .as_ref()
+            .or(defaults.into_iter().flatten().find_map(|it| it.shell.as_ref()))
+    }
+
+    pub fn errexit(&self, script: &Script, command: &Command) -> Setting {
+        self.setting(script, command, "errexit")
+    }
+
+    pub fn pipefail(&self, script: &Script, command: &Command) -> Setting {
+        self.setting(script, command, "pipefail")
+    }
+
+    fn setting(&self, script: &Script, command: &Command, option: &str) -> Setting {
+        let shell = own_shell(script, command);
+        let applies = |id| {
+            let setter = script.command(id);
+            (id < command.id || command.function().is_some() && setter.function().is_none())
+                && own_shell(script, setter).map(|it| it.id) == shell.map(|it| it.id)
+        };
+        let changes = script.hints.option_changes();
+        match changes.iter().rfind(|change| change.name == option && applies(change.command)) {
+            Some(change) if change.is_on => return Setting::On,
+            Some(_) => return Setting::TurnedOff,
+            None => {}
+        }
+        let started_as = match (shell, self.shell().map(|text| text.raw.trim())) {
+            (Some(shell), _) => shell
+                .literal_words()
+                .take_while(|word| !word.contains(' '))
+                .collect::<Vec<_>>()
+                .join(" "),
+            _ if !script.is_step() => script
+                .text
+                .lines()
+                .next()
+                .filter(|line| line.starts_with("#!"))
+                .unwrap_or_default()
+                .into(),
+            (_, Some("bash")) => "-e pipefail".into(),
+            (_, None | Some("sh")) => "-e".into(),
+            (_, Some(line)) => line.into(),
+        };
+        let is_on = started_as.contains(option)
+            || option == "errexit" && has_letter(started_as.split(' '), 'e');
+        if is_on { Setting::On } else { Setting::NeverOn }
+    }
+}
+
+/// The `bash -c` whose script holds a command.
+pub fn own_shell<'a>(script: &'a Script, command: &Command) -> Option<&'a Command> {
+    command.frames.iter().find_map(|frame| match frame {
+        Frame::Nested(id) => Some(script.command(*id)).filter(|it| !it.runs_any(&["eval", "trap"])),
+        _ => None,
+    })
+}
