@@ -63,10 +63,10 @@ impl Repository {
 
     /// Every `action.yml` that git does not ignore, sorted. This walks the whole tree.
     pub fn action_files(&self) -> Vec<PathBuf> {
-        let workflows = self.root.join(".github/workflows");
+        let others = [".github/workflows", ".github/drills"].map(|it| self.root.join(it));
         self.files(|path| {
             ACTION_FILES.iter().any(|name| path.ends_with(name))
-                && path.parent() != Some(&workflows)
+                && !others.iter().any(|folder| path.parent() == Some(folder))
         })
     }
 

@@ -58,7 +58,8 @@ impl Repo {
     /// The built command, to be run at the repository's root.
     pub fn command(&self) -> assert_cmd::Command {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_stepdrill"));
-        command.current_dir(self.path());
+        // On a runner, the tests' findings must not end up in the real job's summary.
+        command.current_dir(self.path()).env_remove("GITHUB_STEP_SUMMARY");
         command
     }
 

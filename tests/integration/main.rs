@@ -7,6 +7,7 @@
 )]
 
 mod budget;
+mod check;
 mod cli;
 mod common;
 mod curl_parity;
@@ -14,6 +15,7 @@ mod docs;
 mod drill_files;
 mod expressions;
 mod fakes;
+mod guard;
 mod jobs;
 mod library;
 mod runs;
