@@ -1,10 +1,11 @@
 //! From all that the rules found to what a team wants to hear: ignores, levels and the baseline.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::Hash;
 use std::path::Path;
 
 use super::baseline::{Baseline, KnownFinding};
-use super::finding::{CheckReport, StepReport, StepStatus};
+use super::finding::{CheckReport, Finding, StepReport, StepStatus};
 use super::ignores::{self, Commented};
 use super::settings::Settings;
 use super::sources::Sources;
@@ -41,7 +42,7 @@ impl Guard<'_> {
         ignores::apply(report, &commented);
         let findings = std::mem::take(&mut report.findings).into_iter();
         report.findings = findings.filter_map(|it| self.settings.present(it)).collect();
-        report.findings.sort_by(|a, b| (&a.file, a.line, a.rule).cmp(&(&b.file, b.line, b.rule)));
+        merge(&mut report.findings, |it| (it.line, it.message.clone()));
         for finding in &mut report.findings {
             finding.lines = sources.lines(&finding.file);
         }
@@ -96,4 +97,18 @@ impl Guard<'_> {
     fn name(&self, path: &Path) -> String {
         self.repository().relative(path).to_string_lossy().into()
     }
+}
+
+/// Keeps one finding for each cause. This comes last, so that ignoring or mending the line that is
+/// shown neither hides the others nor makes them new.
+pub fn merge_causes(findings: &mut Vec<Finding>) {
+    merge(findings, |it| it.cause.clone().ok_or(it.line));
+}
+
+/// Sorts the findings, and keeps one of a rule in a file for each key: the gravest, and of those the first.
+fn merge<K: Hash + Eq>(findings: &mut Vec<Finding>, key: impl Fn(&Finding) -> K) {
+    findings.sort_by(|a, b| (b.level, &a.file, a.line).cmp(&(a.level, &b.file, b.line)));
+    let mut seen = HashSet::new();
+    findings.retain(|it| seen.insert((it.rule, it.file.clone(), key(it))));
+    findings.sort_by(|a, b| (&a.file, a.line, a.rule).cmp(&(&b.file, b.line, b.rule)));
 }

@@ -16,7 +16,6 @@ mod sources;
 mod step;
 mod text;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -74,7 +73,6 @@ fn check_files(
         report.steps.extend((!subject.is_retry_action()).then(|| checked.report(subject)));
         report.findings.extend(checked.findings);
     }
-    merge_causes(&mut report.findings);
     Ok(report)
 }
 
@@ -87,12 +85,4 @@ pub fn rule_named(name: &str) -> Result<&'static Rule> {
         };
         Error::Usage(format!("there is no rule `{name}`{hint}"))
     })
-}
-
-/// Sorts the findings, and keeps one for each cause: the gravest, and of those the first.
-fn merge_causes(findings: &mut Vec<Finding>) {
-    findings.sort_by(|a, b| (b.level, &a.file, a.line).cmp(&(a.level, &b.file, b.line)));
-    let mut seen = HashSet::new();
-    findings.retain(|it| seen.insert((it.rule, it.file.clone(), it.cause.clone().ok_or(it.line))));
-    findings.sort_by(|a, b| (&a.file, a.line, a.rule).cmp(&(&b.file, b.line, b.rule)));
 }

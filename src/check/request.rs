@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
 use super::finding::{CheckReport, Level, StepStatus};
-use super::guard::Guard;
+use super::guard::{Guard, merge_causes};
 use super::shard::Shard;
 use super::text::View;
 use super::{check_files, config};
@@ -61,7 +61,9 @@ impl Request {
             // Most repositories have a `ci.yml`, and those should not all meet in one shard.
             let salt = root.file_name().filter(|_| !is_one).unwrap_or_default().to_owned();
             let chosen = self.share_of(chosen, Path::new(&salt));
-            total.absorb(self.check(&chosen, progress)?, label);
+            let mut report = self.check(&chosen, progress)?;
+            merge_causes(&mut report.findings);
+            total.absorb(report, label);
         }
         Ok(total)
     }

@@ -50,13 +50,26 @@ fn an_ignore_covers_its_line_step_job_or_file_and_no_more() {
 
 #[test]
 fn an_ignore_works_in_a_script_and_on_the_step_that_runs_it() {
-    let script = |text: String| raised(&Repo::with_script("bash ci.sh").file("ci.sh", &text));
+    let script = |text: String| raised(&Repo::with_script("bash -e ci.sh").file("ci.sh", &text));
     assert_eq!(script(format!("make\n{ENDS_GREEN}")), [("retry-ends-green", 2)]);
     assert_eq!(script(format!("make\n{IGNORE}\n{ENDS_GREEN}")), []);
     assert_eq!(script(format!("#!/bin/bash\n{IGNORE}\n\necho\n{ENDS_GREEN}")), []);
     assert_eq!(script(format!("{IGNORE}\nmake")), [("unused-ignore", 1)]);
-    let step = workflow("bash ci.sh").replace("run: |", &format!("run: | {IGNORE}"));
+    let step = workflow("bash -e ci.sh").replace("run: |", &format!("run: | {IGNORE}"));
     assert_eq!(raised(&Repo::with_workflow(&step).file("ci.sh", ENDS_GREEN)), []);
+}
+
+#[test]
+fn an_ignore_on_one_step_does_not_speak_for_another_that_runs_the_same_script() {
+    let steps = |first: &str, second: &str| {
+        let text = workflow("bash -e ci.sh").replace("run: |", &format!("run: | {first}"));
+        let text = format!("{text}      - run: bash -e ci.sh {second}\n");
+        raised(&Repo::with_workflow(&text).file("ci.sh", ENDS_GREEN))
+    };
+    for (first, second) in [("", ""), (IGNORE, ""), ("", IGNORE)] {
+        assert_eq!(steps(first, second), [("retry-ends-green", 1)]);
+    }
+    assert_eq!(steps(IGNORE, IGNORE), []);
 }
 
 #[test]
@@ -195,7 +208,7 @@ fn shards_add_up_to_the_whole_check() {
     let name = |name: &str| format!(".github/workflows/{name}.yml");
     let repo = Repo::with_script(ENDS_GREEN)
         .file(&name("ignored"), &workflow(&format!("{IGNORE}\n{ENDS_GREEN}")))
-        .file(&name("script"), &workflow("bash ci.sh"))
+        .file(&name("script"), &workflow("bash -e ci.sh"))
         .file("ci.sh", &format!("{IGNORE}\n{ENDS_GREEN}"));
     repo.command().arg("--update-baseline").assert().success();
     let repo = repo
