@@ -5,6 +5,7 @@ use crate::drill::replay_argv;
 use crate::sweep::{Retry, Run, Script, Site, Study};
 use crate::trace::Fault;
 
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line explains"))]
 pub struct Rule {
     pub name: &'static str,
     /// What it finds, in one line.

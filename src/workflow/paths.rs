@@ -9,6 +9,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Actions {
     Included,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `stepdrill budget` asks"))]
     LeftOut,
 }
 
