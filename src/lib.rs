@@ -37,6 +37,7 @@ mod error;
 mod expr;
 mod fakes;
 #[cfg(feature = "cli")]
+mod queue;
 mod report;
 mod runner;
 mod sandbox;
@@ -52,8 +53,8 @@ pub mod cli;
 
 pub use budget::{Budget, JobBudget};
 pub use check::{
-    CheckReport, Finding, KnownFinding, Level, Related, StepReport, StepStatus, assert_check,
-    run_check,
+    CheckReport, Ending, Finding, Hearing, KnownFinding, Level, Related, StepReport, StepStatus,
+    assert_check, run_check,
 };
 pub use drill::{
     Assert, AssertError, BudgetAssert, Drill, DrillResult, DrillResults, DrillStatus,

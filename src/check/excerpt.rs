@@ -5,6 +5,7 @@ use std::fmt;
 use annotate_snippets::{AnnotationKind, Level as Heading, Renderer, Snippet};
 
 use super::finding::{Finding, Level};
+use super::graph::Hearing;
 use crate::trace::{Palette, shell_words, visible};
 
 impl Finding {
@@ -37,10 +38,13 @@ impl Finding {
             Some(root) => format!("(cd {} && {})", quoted(root), command_line(&self.replay)),
             None => command_line(&self.replay),
         };
+        let endings: Vec<_> = self.endings.iter().take(3).map(Hearing::sentence).collect();
+        let endings = endings.join(". ");
         let facts = [
             ("injected", self.injected.as_deref().unwrap_or_default()),
             ("promised", &self.promised),
             ("happened", &self.happened),
+            ("endings", &endings),
             ("fix", &self.fix),
             ("replay", &replay),
         ];

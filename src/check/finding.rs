@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::baseline::KnownFinding;
+use super::graph::Hearing;
 use super::sources::Lines;
 use crate::trace::{Scenario, Trace};
 
@@ -49,6 +50,9 @@ pub struct Finding {
     pub fix: String,
     /// Other lines of the file that take part.
     pub related: Vec<Related>,
+    /// For an alert, the endings that it hears of and misses.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub endings: Vec<Hearing>,
     /// The command that replays the drill, from the repository's root. Empty if it took none.
     pub replay: Vec<String>,
     /// The drill itself.
@@ -151,6 +155,9 @@ pub struct CheckReport {
     pub findings: Vec<Finding>,
     /// Every `run:` step, once.
     pub steps: Vec<StepReport>,
+    /// Who hears of each ending, if that was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub endings: Vec<Hearing>,
     /// How many workflows and actions were checked.
     pub files: usize,
     /// How many findings a comment silenced.

@@ -4,6 +4,7 @@ mod baseline;
 mod config;
 mod excerpt;
 mod finding;
+mod graph;
 mod guard;
 mod ignores;
 mod request;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 
 pub use baseline::KnownFinding;
 pub use finding::{CheckReport, Finding, Level, Related, StepReport, StepStatus};
+pub use graph::{Ending, Hearing};
 pub use request::{assert_check, run_check};
 pub use rule::Rule;
 pub use rules::RULES;
@@ -73,6 +75,10 @@ fn check_files(
         report.steps.extend((!subject.is_retry_action()).then(|| checked.report(subject)));
         report.findings.extend(checked.findings);
     }
+    let setting = graph::Setting::new(repository, &documents, settings);
+    report.findings.par_extend(documents.par_iter().flat_map_iter(|it| setting.check(it)));
+    let listed = documents.iter().filter(|_| settings.lists_endings);
+    report.endings = listed.flat_map(|it| setting.endings(it)).collect();
     Ok(report)
 }
 

@@ -45,6 +45,7 @@ pub struct Request {
     /// Laid over each repository's configuration.
     pub options: Options,
     pub shard: Option<Shard>,
+    pub lists_endings: bool,
     pub skips_baseline: bool,
     pub updates_baseline: bool,
 }
@@ -84,7 +85,8 @@ impl Request {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<CheckReport> {
         let root = chosen.repository.root();
-        let settings = config::settings(root, &self.options)?;
+        let mut settings = config::settings(root, &self.options)?;
+        settings.lists_endings = self.lists_endings;
         let baseline = (!self.skips_baseline).then(|| Baseline::read(root)).transpose()?;
         let mut report = check_files(&chosen.repository, &chosen.files, &settings, progress)?;
         report.files = chosen.files.len();
@@ -135,6 +137,8 @@ impl CheckReport {
     fn absorb(&mut self, mut other: Self, repository: Option<String>) {
         other.findings.iter_mut().for_each(|it| it.repository.clone_from(&repository));
         other.steps.iter_mut().for_each(|it| it.repository.clone_from(&repository));
+        other.endings.iter_mut().for_each(|it| it.repository.clone_from(&repository));
+        self.endings.extend(other.endings);
         self.findings.extend(other.findings);
         self.steps.extend(other.steps);
         self.stale.extend(other.stale);

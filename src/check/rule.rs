@@ -1,6 +1,7 @@
 //! What a rule is, and how it words a finding.
 
 use super::finding::{Finding, Level, Proof, Related};
+use super::graph::{Graph, Hearing, Spot};
 use crate::drill::replay_argv;
 use crate::sweep::{Retry, Run, Script, Site, Study};
 use crate::trace::Fault;
@@ -23,6 +24,8 @@ pub struct Rule {
 pub enum Examine {
     /// Once for each step that has a script.
     Step(fn(&Study, &[Retry]) -> Vec<Draft>),
+    /// Once for each workflow.
+    Workflow(fn(&Graph) -> Vec<Draft>),
     /// The check itself raises it.
     Raised,
 }
@@ -66,6 +69,7 @@ impl Draft {
             happened: String::new(),
             fix: String::new(),
             related: Vec::new(),
+            endings: Vec::new(),
             replay: Vec::new(),
             proof: None,
             cause: None,
@@ -113,6 +117,17 @@ impl Draft {
         self
     }
 
+    /// Says which job and step it is about.
+    pub fn within(mut self, spot: Spot<'_>) -> Self {
+        (self.0.job, self.0.step) = (Some(spot.job.id.clone()), spot.number());
+        self
+    }
+
+    pub fn endings(mut self, table: Vec<Hearing>) -> Self {
+        self.0.endings = table;
+        self
+    }
+
     /// Merges it with the rule's other findings in the file that have the same cause.
     pub fn cause(mut self, key: impl Into<String>) -> Self {
         self.0.cause = Some(key.into());
@@ -127,7 +142,8 @@ impl Draft {
 
     pub fn finish(self, rule: &Rule, job: Option<&str>, step: Option<usize>) -> Finding {
         let fix = if self.0.fix.is_empty() { rule.fix.into() } else { self.0.fix };
-        Finding { rule: rule.name, job: job.map(String::from), step, fix, ..self.0 }
+        let (job, step) = (job.map(String::from).or(self.0.job), step.or(self.0.step));
+        Finding { rule: rule.name, job, step, fix, ..self.0 }
     }
 }
 

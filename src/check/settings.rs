@@ -12,6 +12,8 @@ pub struct Settings {
     pub base: Scenario,
     /// Calls and actions that notify people, beside those that stepdrill knows.
     pub alerts: Vec<Match>,
+    /// Whether the report is to say who hears of each ending.
+    pub lists_endings: bool,
     /// The level of all findings of a rule. `None` turns the rule off.
     pub levels: BTreeMap<&'static str, Option<Level>>,
 }

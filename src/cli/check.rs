@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Status;
 use super::output::{self, unwritable};
-use crate::check::{BASELINE_FILE, Level, Request, Shard, View};
+use crate::check::{BASELINE_FILE, Hearing, Level, Request, Shard, View};
 use crate::drill::Options;
 use crate::trace::Palette;
 use crate::{Error, Result, report, sandbox};
@@ -57,6 +57,10 @@ pub struct Check {
     /// List the steps that were not fully drilled, each with the reason
     #[arg(long)]
     undrilled: bool,
+
+    /// Show which endings each alert hears of
+    #[arg(long)]
+    endings: bool,
 
     /// Exit with 1 on warnings too
     #[arg(long)]
@@ -108,6 +112,7 @@ impl Check {
             paths: self.paths,
             options: self.options,
             shard: self.shard,
+            lists_endings: self.endings,
             skips_baseline: self.no_baseline,
             updates_baseline: self.update_baseline,
         };
@@ -127,6 +132,9 @@ impl Check {
         };
         match self.format {
             Format::Text => {
+                if self.endings {
+                    output::print(&Hearing::table(&report.endings))?;
+                }
                 output::print(&View { palette: output::palette(), ..view }.to_string())?
             }
             Format::Json => output::print_json(&report)?,

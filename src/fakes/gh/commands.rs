@@ -11,7 +11,8 @@ use crate::fakes::generic::endure;
 use crate::fakes::web::read_input;
 use crate::fakes::{Action, PLACEHOLDER, Surroundings};
 
-const RUN_STATUSES: &str = "queued completed in_progress requested waiting pending action_required cancelled \
+/// What the runs of a repository can be filtered by.
+pub const RUN_STATUSES: &str = "queued completed in_progress requested waiting pending action_required cancelled \
     failure neutral skipped stale startup_failure success timed_out";
 
 const IN_A_REPOSITORY: &str = "pr issue run workflow release label secret variable cache ruleset";

@@ -6,6 +6,8 @@ mod jq;
 mod output;
 mod shapes;
 
+pub use commands::RUN_STATUSES;
+
 use super::actions::{fail, make_parent, print_line, write_file};
 use super::args::{Args, listed, split_program};
 use super::web::{Reader, Request, reason};

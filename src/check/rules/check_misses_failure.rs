@@ -1,0 +1,80 @@
+//! A step that tests whether an earlier one failed, in a way that cannot be true.
+
+use crate::check::finding::Level;
+use crate::check::graph::{Ending, Graph, Source, Spot, has_word, is_status};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+
+pub const RULE: Rule = Rule {
+    name: "check-misses-failure",
+    summary: "A step that tests for an earlier step's failure cannot see it",
+    why: "After `continue-on-error`, only `outcome` shows the failure: `conclusion` is `success` and `failure()` is false. \
+          That is an error where the step can never run. It is a warning where the condition lacks a status function, \
+          or reads an output that the script does not write.",
+    fix: "test `steps.ID.outcome == 'failure'`, after `!cancelled() &&` unless that step has `continue-on-error`",
+    examples: examples!("check-misses-failure"),
+    examine: Examine::Workflow(examine),
+};
+
+fn examine(graph: &Graph) -> Vec<Draft> {
+    let checks = graph
+        .spots()
+        .filter(|it| it.awaits_failure() && !graph.notifies(*it) && it.repeated().is_none());
+    checks.filter_map(|check| drill(graph, check)).collect()
+}
+
+fn drill<'a>(graph: &Graph<'a>, check: Spot<'a>) -> Option<Draft> {
+    let named: Vec<_> = check.earlier().filter(|it| !check.reads_of(*it).is_empty()).collect();
+    let [tested] = named[..] else { return None };
+    let reads = check.reads_of(tested);
+    let is_unwritten = |path: &Vec<String>| {
+        let is_silent =
+            |script: &str| !script.contains("GITHUB_OUTPUT") && !script.contains("set-output");
+        let runs_own_code = graph
+            .deeds(tested)
+            .iter()
+            .any(|it| it.argv.iter().take(2).any(|word| word.contains(['/', '.'])));
+        path.get(3).is_some_and(|name| has_word(name, "result outcome conclusion status"))
+            && tested.script().is_some_and(is_silent)
+            && !runs_own_code
+    };
+    let by_output = reads.iter().any(is_unwritten);
+    if !check.reads().iter().all(|path| {
+        is_status(path) && path[0] == "steps" || reads.contains(path) && is_unwritten(path)
+    }) {
+        return None;
+    }
+    let mut world = graph.worlds(&[tested]).into_iter().next()?;
+    world.set.retain(|(path, _)| !reads.iter().any(|it| it.join(".") == *path));
+    let after = |ending| graph.end(check, Source::Here(tested), ending, &world);
+    let run = after(Ending::Failure).filter(|run| !check.ran(run))?;
+    if !by_output
+        && [Ending::Success, Ending::Skipped]
+            .into_iter()
+            .filter_map(after)
+            .any(|run| check.ran(&run))
+    {
+        return None;
+    }
+    let why = match (by_output, tested.may_fail()) {
+        (true, _) => "nothing in its script writes that output",
+        (false, true) => "`continue-on-error` hides it from all but `outcome`",
+        (false, false) => "the condition has no status function",
+    };
+    let is_dead = !by_output && !check.is_aftermath();
+    let message = format!("this step does not run when `{}` fails: {why}", tested.title());
+    let draft = check
+        .draft(
+            if is_dead && tested.may_fail() { Level::Error } else { Level::Warning },
+            &graph.file,
+            message,
+        )
+        .related(tested.first_line(), "the step that it tests")
+        .injected(format!("`{}` fails", tested.title()))
+        .promised("the failure is noticed and handled")
+        .happened(format!(
+            "`{}` was skipped, and the job ended as {}",
+            check.title(),
+            check.result(&run).as_str()
+        ));
+    Some(draft.proved_by(&run))
+}

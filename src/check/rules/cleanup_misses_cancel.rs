@@ -1,0 +1,119 @@
+//! Clean-up of remote resources that a cancellation skips or cuts short.
+
+use std::time::Duration;
+
+use crate::check::finding::Level;
+use crate::check::graph::{Deed, Ending, Graph, Source, Spot, has_word};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
+use crate::sweep::Run;
+use crate::trace::{Conclusion, StandIn, format_duration};
+
+pub const RULE: Rule = Rule {
+    name: "cleanup-misses-cancel",
+    summary: "A cancellation skips the clean-up of remote resources, or cuts it short",
+    why: "What a job creates in a cloud outlives the runner, and costs money until it is removed. Clean-up that a \
+          cancellation or a timeout skips is a warning. A cancelled job has five minutes left, so clean-up that is \
+          allowed longer is a note.",
+    fix: "use `if: always()`, and move slow clean-up to a job of its own",
+    examples: examples!("cleanup-misses-cancel"),
+    examine: Examine::Workflow(examine),
+};
+
+fn examine(graph: &Graph) -> Vec<Draft> {
+    let cleanups: Vec<_> =
+        graph.spots().filter_map(|it| Some((it, graph.tears_down(it)?))).collect();
+    cleanups.iter().filter_map(|(spot, call)| drill(graph, *spot, call, &cleanups)).collect()
+}
+
+fn drill<'a>(
+    graph: &Graph<'a>,
+    cleanup: Spot<'a>,
+    call: &str,
+    all: &[(Spot<'a>, String)],
+) -> Option<Draft> {
+    let job = Spot::job(cleanup.job);
+    let creates = |spot: Spot| {
+        let by_same_tool = |it: &Deed| {
+            call.starts_with(it.program())
+                && (matches!(it.profile.effect, Effect::Deploys | Effect::Creates)
+                    || has_word(&it.name(), "create"))
+        };
+        graph.deeds(spot).iter().any(by_same_tool)
+    };
+    let is_named = |spot: Spot| has_word(&spot.names(), "clean* teardown tear destroy delete");
+    let is_work = |it: &Spot| graph.tears_down(*it).is_none() && graph.is_work(*it);
+    let (work, decider) = match cleanup.earlier().any(creates)
+        || cleanup.is_aftermath() && !is_named(job)
+    {
+        true => (
+            cleanup
+                .earlier()
+                .find(is_work)
+                .filter(|_| is_named(cleanup) || cleanup.is_aftermath())?,
+            cleanup,
+        ),
+        false => {
+            let is_made_here = job.is_aftermath()
+                || graph.ancestors(job.job).into_iter().flat_map(Spot::all_in).any(creates);
+            (Spot::job(graph.needs(job.job).last().filter(|_| is_made_here && is_named(job))?), job)
+        }
+    };
+    let source = Source::Here(work);
+    let worlds = graph.worlds(&[cleanup]);
+    let runs_after = |spot: Spot, ending, world| {
+        graph.end(spot, source, ending, world).is_some_and(|run| spot.ran(&run))
+    };
+    let world = worlds.iter().find(|world| {
+        runs_after(cleanup, Ending::Success, *world) || runs_after(cleanup, Ending::Failure, *world)
+    })?;
+    let run = graph.end(cleanup, source, Ending::Cancelled, world)?;
+    if cleanup.ran(&run) {
+        return cut_short(graph, cleanup, call, &run);
+    }
+    let stands_in = |(other, _): &(Spot<'a>, String)| {
+        let source =
+            if other.job.id == work.job.id { source } else { Source::Here(Spot::job(work.job)) };
+        let is_later = other.job.id == cleanup.job.id
+            || graph.ancestors(other.job).iter().any(|it| it.id == work.job.id);
+        is_later
+            && other.number() != work.number()
+            && graph.end(*other, source, Ending::Cancelled, world).is_some_and(|run| {
+                other.ran(&run) && (other.is_aftermath() || other.job.id != work.job.id)
+            })
+    };
+    if all.iter().any(stands_in) {
+        return None;
+    }
+    let draft = decider
+        .draft(
+            Level::Warning,
+            &graph.file,
+            format!(
+                "`{call}` is skipped when the run is cancelled, so what it removes is left behind"
+            ),
+        )
+        .injected(format!("the run is cancelled during `{}`", work.title()))
+        .promised("what the run creates is removed")
+        .happened(format!("`{}` was skipped", cleanup.title()));
+    Some(draft.cause(&cleanup.job.id).proved_by(&run))
+}
+
+fn cut_short(graph: &Graph, cleanup: Spot, call: &str, cancelled: &Run) -> Option<Draft> {
+    let allowed = cleanup.trace(cancelled)?.timeout?;
+    let slow = StandIn::Success(allowed.saturating_sub(Duration::from_secs(1)));
+    let run = graph
+        .play(cleanup, cleanup.replaced(slow, &cleanup.restored(cancelled.scenario.clone())))?;
+    let step = cleanup.trace(&run).filter(|it| it.outcome == Conclusion::Cancelled)?;
+    let (allowed, left) = (format_duration(allowed), format_duration(step.took));
+    let draft = cleanup
+        .draft(
+            Level::Note,
+            &graph.file,
+            format!("`{call}` is allowed {allowed}, but gets only {left} after a cancellation"),
+        )
+        .injected("the run is cancelled, and the clean-up is slow")
+        .promised(format!("up to {allowed} for the clean-up"))
+        .happened(format!("it was killed after {left}"));
+    Some(draft.proved_by(&run))
+}

@@ -1,0 +1,72 @@
+//! A deploy that the next run cancels half-way, or runs into.
+
+use crate::check::finding::Level;
+use crate::check::graph::{Ending, Graph, Reach, Spot, is_pull_request};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::trace::Conclusion;
+
+pub const RULE: Rule = Rule {
+    name: "deploy-cancelled-midway",
+    summary: "A later run can cancel a deploy half-way",
+    why: "`cancel-in-progress` kills the running deploy wherever it is, which leaves a half-changed system or a held \
+          lock. That is a warning, or a note for a release that goes out in one piece. A deploy with no group at all, \
+          which can overlap with the next, is a note. Runs for pull requests are not reported.",
+    fix: "set `cancel-in-progress: false`, or make it true only for pull requests",
+    examples: examples!("deploy-cancelled-midway"),
+    examine: Examine::Workflow(examine),
+};
+
+fn examine(graph: &Graph) -> Vec<Draft> {
+    graph
+        .deployments()
+        .into_iter()
+        .filter_map(|(spot, reach, name)| drill(graph, spot, reach, &name))
+        .collect()
+}
+
+fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, reach: Reach, name: &str) -> Option<Draft> {
+    let spots = [deploy];
+    let mut worlds = graph
+        .healthy(&spots)
+        .filter(|it| !is_pull_request(graph.event_of(it)) && graph.event_of(it) != "workflow_call");
+    let locks: Vec<_> = graph.locks().filter(|lock| lock.covers(deploy)).collect();
+    if locks.is_empty() {
+        let run = graph.play(deploy, (reach == Reach::Rolls).then(|| worlds.next())??)?;
+        let draft = Draft::new(
+            Level::Note,
+            &graph.file,
+            deploy.first_line(),
+            format!("two runs can be in `{name}` at once"),
+        )
+        .within(deploy)
+        .promised("one deploy at a time")
+        .happened("it ran in no concurrency group")
+        .fix("give the job a `concurrency` group that names what it changes");
+        return Some(draft.cause("no group").proved_by(&run));
+    }
+    if locks.iter().all(|lock| lock.concurrency.cancel_in_progress.is_none()) {
+        return None;
+    }
+    worlds.find_map(|world| {
+        let (lock, clash) = locks.iter().find_map(|lock| {
+            Some((lock, graph.clash(*lock, &world, &world).filter(|it| it.interrupts)?))
+        })?;
+        let run = graph.play(deploy, deploy.ending(Ending::Cancelled, &world))?;
+        let is_cut = deploy.result(&run) == Conclusion::Cancelled
+            && deploy.legs(&run).all(|leg| !leg.timed_out);
+        let line = lock.concurrency.cancel_in_progress.as_ref().filter(|_| is_cut)?.place.line;
+        let level = if reach == Reach::Rolls { Level::Warning } else { Level::Note };
+        let draft =
+            Draft::new(level, &graph.file, line, format!("the next run cancels `{name}` half-way"))
+                .within(Spot::job(deploy.job))
+                .related(deploy.first_line(), "this deploys")
+                .injected(format!(
+                    "a second `{}` run joins the group `{}` during the deploy",
+                    graph.event_of(&world),
+                    clash.group
+                ))
+                .promised("a deploy that has begun is finished")
+                .happened(format!("`{}` was cancelled while it ran", deploy.title()));
+        Some(draft.proved_by(&run))
+    })
+}

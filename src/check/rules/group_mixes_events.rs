@@ -1,0 +1,103 @@
+//! A concurrency group in which one kind of run cancels another.
+
+use crate::check::finding::Level;
+use crate::check::graph::{Ending, Graph, Lock, Spot, has_word};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::queue::same_group;
+use crate::trace::Scenario;
+
+pub const RULE: Rule = Rule {
+    name: "group-mixes-events",
+    summary: "One kind of run cancels another that it does not replace",
+    why: "A scheduled run has the default branch's ref, so a group named after the ref lets any push cancel it, and no \
+          alert calls that a failure. Groups are also shared between workflows. It is a warning, or a note where the \
+          scheduled run is no test and the push does the same work.",
+    fix: "put `github.workflow` and `github.event_name` in the group's name",
+    examples: examples!("group-mixes-events"),
+    examine: Examine::Workflow(examine),
+};
+
+fn examine(graph: &Graph) -> Vec<Draft> {
+    let cancelling = graph.locks().filter(|lock| lock.concurrency.cancel_in_progress.is_some());
+    cancelling
+        .filter_map(|lock| by_push(graph, lock).or_else(|| by_other_workflow(graph, lock)))
+        .collect()
+}
+
+/// The jobs under the lock that run.
+fn running<'a>(graph: &Graph<'a>, lock: Lock<'a>, world: &Scenario) -> Vec<Spot<'a>> {
+    let jobs = graph.workflow.jobs.iter().map(Spot::job).filter(|it| lock.covers(*it));
+    let run = graph.workflow.jobs.first().and_then(|job| graph.play(Spot::job(job), world.clone()));
+    jobs.filter(|job| run.as_ref().is_some_and(|run| job.ran(run))).collect()
+}
+
+fn by_push<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {
+    graph.workflow.event("schedule").and(graph.workflow.event("push"))?;
+    let (nightly, push) = (graph.started_by("schedule"), graph.started_by("push"));
+    let clash = graph.clash(lock, &nightly, &push).filter(|it| it.interrupts)?;
+    let (lost, done) = (running(graph, lock, &nightly), running(graph, lock, &push));
+    if lock.job.is_some() && done.is_empty() {
+        return None;
+    }
+    let job = *lost.iter().find(|it| !done.contains(it)).or(lost.first())?;
+    let differs = !done.contains(&job) || graph.workflow.source.text.contains("== 'schedule'");
+    let is_test = lost.iter().any(|it| has_word(&it.names(), "test tests e2e"));
+    let level = if differs || is_test { Level::Warning } else { Level::Note };
+    cancelled(graph, lock, job, &nightly, level, ["a push", "the scheduled run", &clash.group])
+}
+
+fn by_other_workflow<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {
+    let written = &lock.concurrency.group.raw;
+    // A plain name is shared on purpose, and a called workflow has its caller's.
+    if lock.job.is_some()
+        || written.contains("github.workflow")
+        || !written.trim_start().starts_with("${{")
+    {
+        return None;
+    }
+    graph.others().find_map(|other| {
+        let theirs =
+            other.locks().find(|it| it.job.is_none() && it.concurrency.group.raw == *written)?;
+        let event = ["push", "pull_request"]
+            .into_iter()
+            .find(|it| graph.workflow.event(it).and(other.workflow.event(it)).is_some())?;
+        let world = graph.started_by(event);
+        let (own, rival) =
+            (graph.group(lock, &world, 1)?, other.group(theirs, &other.started_by(event), 1)?);
+        let is_per_run = written.contains("run_id") && event == "push";
+        let job = *running(graph, lock, &world)
+            .first()
+            .filter(|_| same_group(&own, &rival) && rival.cancel_in_progress && !is_per_run)?;
+        cancelled(
+            graph,
+            lock,
+            job,
+            &world,
+            Level::Warning,
+            [&format!("a run of `{}`", other.name()), "this one", &own.name],
+        )
+    })
+}
+
+fn cancelled(
+    graph: &Graph,
+    lock: Lock,
+    job: Spot,
+    world: &Scenario,
+    level: Level,
+    words: [&str; 3],
+) -> Option<Draft> {
+    let [newcomer, holder, group] = words;
+    let run = graph.play(job, job.ending(Ending::Cancelled, world))?;
+    let draft = Draft::new(
+        level,
+        &graph.file,
+        lock.concurrency.group.line,
+        format!("{newcomer} cancels {holder}"),
+    )
+    .within(job)
+    .injected(format!("{newcomer} comes while `{}` is under way", job.title()))
+    .promised("a run is cancelled only by one that replaces it")
+    .happened(format!("both were in the group `{group}`, so {holder} was cancelled"));
+    Some(draft.proved_by(&run))
+}

@@ -1,0 +1,67 @@
+//! A `workflow_run` entry that names no workflow.
+
+use crate::check::finding::Level;
+use crate::check::graph::{Graph, Spot, has_word, names_workflow};
+use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::suggest::did_you_mean;
+
+pub const RULE: Rule = Rule {
+    name: "listener-watches-nothing",
+    summary: "A `workflows:` entry matches no workflow's name",
+    why: "`workflow_run` goes by the other workflow's `name:`, not by its file. After a rename the listener is never \
+          started again, and nothing says so. It is a warning, since the workflow may live on another branch.",
+    fix: "write the `name:` of the watched workflow",
+    examples: examples!("listener-watches-nothing"),
+    examine: Examine::Workflow(examine),
+};
+
+/// GitHub runs these without a file in the repository.
+const BUILT_IN: &str = "pages dependabot codeql copilot dependency";
+
+fn is_file(pattern: &str) -> bool {
+    pattern.ends_with(".yml") || pattern.ends_with(".yaml")
+}
+
+fn examine(graph: &Graph) -> Vec<Draft> {
+    let Some(event) = graph.workflow.event("workflow_run").filter(|_| graph.setting.is_complete)
+    else {
+        return Vec::new();
+    };
+    let others: Vec<_> = graph.others().collect();
+    let exists = |pattern: &str| {
+        others
+            .iter()
+            .chain([graph])
+            .any(|it| names_workflow(pattern, it.name()) || pattern == it.file)
+    };
+    let idle = event.workflows.iter().filter(|(it, _)| {
+        !it.starts_with('!') && (is_file(it) || !has_word(it, BUILT_IN)) && !exists(it)
+    });
+    let draft = |(pattern, line): &(String, u32)| {
+        let by_file = others.iter().find(|it| {
+            it.file
+                .rsplit('/')
+                .next()
+                .is_some_and(|file| file == pattern || file.split('.').next() == Some(pattern))
+        });
+        let near = by_file.map_or_else(
+            || did_you_mean(pattern, others.iter().map(Graph::name)),
+            |it| format!("; that file's workflow is `{}`", it.name()),
+        );
+        let run = graph
+            .play(Spot::job(graph.workflow.jobs.first()?), graph.started_by("workflow_run"))?;
+        // A file that is alone has most likely been copied out of its repository.
+        let level =
+            if others.is_empty() && !is_file(pattern) { Level::Note } else { Level::Warning };
+        let draft = Draft::new(
+            level,
+            &graph.file,
+            *line,
+            format!("no workflow is named `{pattern}`{near}"),
+        )
+        .promised(format!("this workflow starts after each run of `{pattern}`"))
+        .happened("no workflow of the repository has such a name, so that event never comes");
+        Some(draft.cause(pattern).proved_by(&run))
+    };
+    idle.filter_map(draft).collect()
+}
