@@ -6,11 +6,11 @@ use super::contexts::{Contexts, Outputs};
 use super::given::given_at;
 use super::graph::{Ended, Invocation};
 use super::job::{Frame, JobRun};
-use super::matrix::Strategy;
+use super::matrix::{Leg, Strategy};
 use super::plan::{Needs, unknown_outputs};
 use super::run::Run;
 use super::settings::Settings;
-use crate::expr::ExprError;
+use crate::expr::{ExprError, Value};
 use crate::trace::Conclusion;
 use crate::workflow::{Document, Job, Selected, Step};
 use crate::{Error, Result};
@@ -106,7 +106,13 @@ impl Run<'_> {
         job: &Job,
         step: &Step,
     ) -> Result<(Contexts, usize, Settings), ExprError> {
-        let strategy: Strategy = self.planner.expand(job, job_contexts)?;
+        // A matrix that comes from an input or an output is no reason to leave the step undrilled.
+        let strategy = self.planner.expand(job, job_contexts).unwrap_or_else(|_| Strategy {
+            legs: vec![Leg::new(Value::object::<String>([]))],
+            fail_fast: true,
+            max_parallel: 1,
+            open: true,
+        });
         let condition =
             step.condition.as_ref().map(|it| it.condition.written()).filter(|condition| {
                 condition

@@ -102,6 +102,10 @@ impl JobRun<'_, '_> {
         for tool in &new.absent_tools {
             self.run.note(format!("this machine has no {tool}, so it was faked"));
         }
+        if new.was_refused_a_socket {
+            self.run
+                .note("a script opened a network connection itself, and the sandbox refused it");
+        }
         for path in &new.assumed {
             self.run.note(format!("{path} was not there, and was created"));
         }
@@ -109,6 +113,8 @@ impl JobRun<'_, '_> {
         all.assumed.extend(new.assumed);
         all.system_writes.extend(new.system_writes);
         all.absent_tools.extend(new.absent_tools);
+        all.script_exits.extend(new.script_exits);
+        all.was_refused_a_socket |= new.was_refused_a_socket;
         all.scripts.extend(new.scripts);
 
         let mut effects = Effects { exit_code: None, failed: !complaints.is_empty() };

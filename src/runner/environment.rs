@@ -12,12 +12,13 @@ use crate::workflow::Node;
 pub const TEMP: &str = "/home/runner/work/_temp";
 
 /// What a hosted runner has before any workflow adds to it.
-const OWN: [(&str, &str); 6] = [
+const OWN: [(&str, &str); 7] = [
     ("CI", "true"),
     ("HOME", HOME),
     ("LANG", "C.UTF-8"),
     ("PATH", PATH),
     ("RUNNER_TRACKING_ID", "github_00000000-0000-4000-8000-000000000000"),
+    ("SHELL", "/bin/bash"),
     ("USER", "runner"),
 ];
 

@@ -131,7 +131,7 @@ impl JobRun<'_, '_> {
         contexts
             .set(&["job", "workflow_ref"], workflow_ref.join(&format!("/{}@", invocation.file)));
         contexts.open("job.services");
-        if settings.container {
+        if settings.container.is_some() {
             contexts.open("job.container");
         }
         contexts.set(&["github", "job"], job.map_or("job", |job| &job.id));

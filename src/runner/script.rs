@@ -110,7 +110,7 @@ impl JobRun<'_, '_> {
     ) -> Result<Work, Abort> {
         self.name_command_files(frame, underway.step);
         let is_windows = frame.contexts.get(&["runner", "os"]).as_str() == Some("Windows");
-        let in_container = self.assignment.settings.container;
+        let container = self.assignment.settings.container.clone();
         let view = &mut self.view(&frame.contexts);
         let mut setting = |own: &Option<Text>, default: &Option<String>| -> Result<_, ExprError> {
             let own = own.as_ref().map(|text| text.template.render(view)).transpose()?;
@@ -118,10 +118,10 @@ impl JobRun<'_, '_> {
         };
         let shell = setting(&run.shell, &frame.shell)?;
         let directory = setting(&run.working_directory, &frame.directory)?;
-        let shell =
-            self.shell(shell.as_deref().unwrap_or(default_shell(is_windows, in_container)))?;
+        let shell = self
+            .shell(shell.as_deref().unwrap_or(default_shell(is_windows, container.as_deref())))?;
         let script = Script::render(&run.script, &mut self.view(&frame.contexts))?;
-        if in_container {
+        if container.is_some() {
             self.run.note(
                 "a container's steps run with this machine's shell and tools, and SIGPIPE ignored",
             );
@@ -147,7 +147,7 @@ impl JobRun<'_, '_> {
     ) -> Result<Work, Abort> {
         self.check_out_for(frame, underway.step)?;
         self.name_command_files(frame, underway.step);
-        let shell = self.shell(default_shell(false, false))?;
+        let shell = self.shell(default_shell(false, None))?;
         let script = Script::at_line(text, underway.step.place.line);
         let id = self.launch(frame, underway, &shell, &script, &self.in_workspace(""))?;
         Ok(self.watch(underway, id))
@@ -245,6 +245,11 @@ impl JobRun<'_, '_> {
         };
         let (env, file) =
             (self.process_env(contexts), format!("{TEMP}/{}{}", self.guid(), shell.suffix));
+        let numbers = env.iter().filter(|(name, value)| {
+            value.parse::<u16>().is_ok() && script.text.contains(name.as_str())
+        });
+        underway.trace.numbers_in_env =
+            numbers.map(|(name, value)| (name.clone(), value.clone())).collect();
         let launch = |session: &mut Session| {
             // Contexts hold paths as GitHub has them, since they exist before the session does.
             let home = session.path(HOME);

@@ -25,7 +25,8 @@ pub struct Settings {
     /// How long it may go on once it is cancelled.
     pub grace: Duration,
     pub continue_on_error: bool,
-    pub container: bool,
+    /// The image of its `container`.
+    pub container: Option<String>,
 }
 
 impl Settings {
@@ -38,7 +39,7 @@ impl Settings {
             timeout: DEFAULT_TIMEOUT,
             grace: DEFAULT_GRACE,
             continue_on_error: false,
-            container: false,
+            container: None,
         }
     }
 
@@ -61,7 +62,8 @@ impl Settings {
 
         if let Some(container) = &job.container {
             let value = container.get("image").unwrap_or(container).evaluate(view)?;
-            settings.container = value.get("image").unwrap_or(&value).truthy();
+            let image = value.get("image").unwrap_or(&value);
+            settings.container = image.truthy().then(|| image.to_text());
         }
         settings.continue_on_error = flag(job.continue_on_error.as_ref(), view)?;
         if let Some(count) = minutes(job.timeout_minutes.as_ref(), view)? {

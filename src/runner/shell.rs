@@ -42,6 +42,9 @@ impl Shell {
         if !is_posix(interpreter) && !real.contains(interpreter) {
             return Err(Refusal::Unsupported(match interpreter {
                 "pwsh" | "powershell" | "cmd" => format!("{interpreter} steps cannot be drilled"),
+                "env" | "sudo" | "timeout" | "nice" | "stdbuf" => {
+                    "its shell is neither bash nor sh".into()
+                }
                 _ => format!("{interpreter} steps run only with --real {interpreter}"),
             }));
         }
@@ -67,11 +70,31 @@ impl Shell {
 }
 
 /// The `shell:` value that stands for none.
-pub fn default_shell(windows: bool, container: bool) -> &'static str {
+pub fn default_shell(windows: bool, container: Option<&str>) -> &'static str {
+    // Images whose `sh` is bash.
+    const WITHOUT_DASH: [&str; 11] = [
+        "almalinux",
+        "amazonlinux",
+        "archlinux",
+        "centos",
+        "fedora",
+        "manylinux",
+        "opensuse",
+        "oraclelinux",
+        "redhat",
+        "rockylinux",
+        "ubi",
+    ];
+    let is_without_dash = |image: &str| {
+        image
+            .split(['/', ':', '_', '-'])
+            .any(|part| WITHOUT_DASH.contains(&part.trim_end_matches(|c: char| c.is_ascii_digit())))
+    };
     match (windows, container) {
         (true, _) => "pwsh",
-        (false, true) => "sh -e {0}",
-        (false, false) => "bash -e {0}",
+        (false, Some(image)) if is_without_dash(image) => "bash --posix -e {0}",
+        (false, Some(_)) => "sh -e {0}",
+        (false, None) => "bash -e {0}",
     }
 }
 
@@ -122,8 +145,9 @@ mod tests {
     #[test]
     fn only_built_in_shells_get_flags() {
         for (value, expected) in [
-            (default_shell(false, false), "bash|-e|F"),
-            (default_shell(false, true), "sh|-e|F"),
+            (default_shell(false, None), "bash|-e|F"),
+            (default_shell(false, Some("rockylinux:9")), "bash|--posix|-e|F"),
+            (default_shell(false, Some("node:20")), "sh|-e|F"),
             ("bash", "bash|--noprofile|--norc|-e|-o|pipefail|F"),
             ("sh", "sh|-e|F"),
             ("bash -l {0}", "bash|-l|F"),
@@ -143,7 +167,7 @@ mod tests {
 
     #[test]
     fn other_languages_are_unsupported() {
-        for value in [default_shell(true, false), "cmd", "python", "node {0}", "env ruby {0}"] {
+        for value in [default_shell(true, None), "cmd", "python", "node {0}", "env ruby {0}"] {
             assert!(matches!(argv(value), Err(Refusal::Unsupported(_))), "{value}");
         }
     }

@@ -63,6 +63,8 @@ pub enum Reply {
     Fetch(PathBuf),
     /// The worker cannot go on.
     Broken(String),
+    /// The same, because of something that the user asked for.
+    Rejected(String),
 }
 
 /// One name in a folder of the checkout.

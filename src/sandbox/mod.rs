@@ -7,6 +7,8 @@
 
 mod channel;
 mod checkout;
+#[cfg(not(drills))]
+mod elsewhere;
 mod local;
 mod pool;
 mod protocol;
@@ -15,7 +17,11 @@ mod session;
 #[allow(unsafe_code, reason = "supervising processes takes system calls that have no safe wrapper")]
 mod worker;
 
-pub use local::widens;
+#[cfg(not(drills))]
+use elsewhere::Process;
+#[cfg(feature = "cli")]
 pub use pool::warm_up;
 pub use protocol::*;
 pub use session::Session;
+#[cfg(drills)]
+use worker::Process;

@@ -1,13 +1,14 @@
 //! Worker processes, kept warm between sessions.
 
+use std::io::{PipeReader, PipeWriter};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs, io};
 
 use serde::Serialize;
 
+use super::Process;
 use super::channel::{self, Confinement, Reply};
 use crate::trace::Sandbox;
 use crate::{Error, Result};
@@ -19,7 +20,9 @@ static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
 static NO_NAMESPACES: AtomicBool = AtomicBool::new(false);
 
 pub struct Worker {
-    process: Child,
+    process: Process,
+    /// For requests and for replies.
+    pipes: Option<(PipeWriter, PipeReader)>,
     confinement: Confinement,
     /// The folder that stands for `/`. Empty until the worker is ready.
     root: String,
@@ -27,6 +30,7 @@ pub struct Worker {
 }
 
 /// Starts a worker in the background, so that it is ready by the time a workflow has been read.
+#[cfg(feature = "cli")]
 pub fn warm_up(level: Option<Sandbox>) {
     let level = level.or_else(|| level_from_environment().ok().flatten()).unwrap_or(Sandbox::Full);
     idle().extend(Worker::start(Confinement { level, readable: Vec::new() }));
@@ -79,9 +83,7 @@ fn level_from_environment() -> Result<Option<Sandbox>> {
 fn take_confined(confinement: Confinement) -> Result<Worker> {
     let warm = {
         let mut idle = idle();
-        idle.retain_mut(|worker| {
-            worker.root.is_empty() || matches!(worker.process.try_wait(), Ok(None))
-        });
+        idle.retain_mut(|worker| worker.root.is_empty() || worker.process.is_alive());
         idle.iter()
             .rposition(|worker| worker.confinement == confinement)
             .map(|index| idle.remove(index))
@@ -98,20 +100,19 @@ fn take_confined(confinement: Confinement) -> Result<Worker> {
 
 impl Worker {
     fn start(confinement: Confinement) -> Result<Self> {
-        let process = worker_command()?
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(|error| Error::Sandbox(format!("cannot start a worker: {error}")))?;
-        let mut worker = Self {
-            process,
-            confinement: confinement.clone(),
-            root: String::new(),
-            leftovers: None,
+        Process::on_exit(tidy_up);
+        let start = || {
+            let ((their_requests, requests), (replies, their_replies)) = (io::pipe()?, io::pipe()?);
+            channel::send(&requests, &confinement)?;
+            io::Result::Ok((Process::start(their_requests, their_replies)?, (requests, replies)))
         };
-        worker.send(&confinement)?;
-        Ok(worker)
+        let (process, pipes) =
+            start().map_err(|error| Error::Sandbox(format!("cannot start a worker: {error}")))?;
+        Ok(Self { process, pipes: Some(pipes), confinement, root: String::new(), leftovers: None })
+    }
+
+    fn pipes(&self) -> io::Result<&(PipeWriter, PipeReader)> {
+        self.pipes.as_ref().ok_or(io::ErrorKind::BrokenPipe.into())
     }
 
     pub fn level(&self) -> Sandbox {
@@ -123,14 +124,13 @@ impl Worker {
     }
 
     pub fn send(&mut self, message: &impl Serialize) -> Result<()> {
-        let pipe = self.process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe.into());
-        pipe.and_then(|pipe| channel::send(pipe, message)).map_err(lost)
+        self.pipes().and_then(|(requests, _)| channel::send(requests, message)).map_err(lost)
     }
 
     pub fn receive(&mut self) -> Result<Reply> {
-        let pipe = self.process.stdout.as_mut().ok_or(io::ErrorKind::BrokenPipe.into());
-        match pipe.and_then(channel::receive).map_err(lost)? {
+        match self.pipes().and_then(|(_, replies)| channel::receive(replies)).map_err(lost)? {
             Reply::Broken(reason) => Err(Error::Sandbox(reason)),
+            Reply::Rejected(reason) => Err(Error::Usage(reason)),
             reply => Ok(reply),
         }
     }
@@ -138,9 +138,9 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        // `wait` closes the worker's input, which tells it to clean up and go.
-        self.process.stdout = None;
-        let _ = self.process.wait();
+        // The end of its input tells it to clean up and go.
+        self.pipes = None;
+        self.process.wait();
         if let Some(folder) = &self.leftovers {
             let _ = fs::remove_dir_all(folder);
         }
@@ -149,22 +149,4 @@ impl Drop for Worker {
 
 fn lost(error: io::Error) -> Error {
     Error::Sandbox(format!("the worker process ended unexpectedly ({error})"))
-}
-
-#[cfg(drills)]
-fn worker_command() -> Result<Command> {
-    use std::os::unix::process::CommandExt;
-
-    super::worker::run_at_exit(tidy_up);
-    let mut command = Command::new("/proc/self/exe");
-    // In a group of its own, it outlives a Ctrl-C for long enough to clean up.
-    command.arg0(&*channel::WORKER_NAME.to_string_lossy()).process_group(0);
-    Ok(command)
-}
-
-#[cfg(not(drills))]
-fn worker_command() -> Result<Command> {
-    Err(Error::Sandbox(
-        "drills need Linux with glibc, on x86-64 or AArch64; use a Linux VM or container".into(),
-    ))
 }

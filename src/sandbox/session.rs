@@ -88,7 +88,7 @@ impl Session {
                     (self.worker, self.now) = (Some(worker), now);
                     return Ok(pause);
                 }
-                Reply::Ready { .. } | Reply::Broken(_) => return Err(broken()),
+                Reply::Ready { .. } | Reply::Broken(_) | Reply::Rejected(_) => return Err(broken()),
             }
         }
     }

@@ -128,9 +128,11 @@ impl<'a> Study<'a> {
         let mut scenario = self.scenario(tweaks);
         let limits = scenario.limits;
         scenario.limits.calls = limits.calls.min(CALLS_WHILE_EXPLORING);
-        let run = self
-            .play(scenario)?
-            .ok_or_else(|| Error::Unsupported("the step does not start".into()))?;
+        let run = match (self.play(scenario), self.worlds.last()) {
+            // A guess can be one that no scenario may hold, such as a file where a folder is.
+            (Err(Error::Usage(_)), Some((_, last))) => return Ok(last.clone()),
+            (run, _) => run?.ok_or_else(|| Error::Unsupported("the step does not start".into()))?,
+        };
         // A run that kept within the lower limit is the same run without it.
         let run = match run.step().limit {
             Some(_) => run,

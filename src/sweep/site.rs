@@ -114,10 +114,13 @@ impl Site {
     pub fn name(&self) -> String {
         let is_subcommand = |word: &&String| {
             word.starts_with(|c: char| c.is_ascii_lowercase())
-                && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+                && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
         };
         let rest = self.call.argv.iter().skip_while(|word| !word.ends_with(self.program())).skip(1);
-        let words = rest.take_while(is_subcommand).take(2).map(String::as_str);
+        let words = rest
+            .take_while(is_subcommand)
+            .take(if self.program() == "git" { 1 } else { 2 })
+            .map(String::as_str);
         std::iter::once(self.program()).chain(words).collect::<Vec<_>>().join(" ")
     }
 

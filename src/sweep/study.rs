@@ -44,7 +44,9 @@ impl Study<'_> {
     /// The run of a scenario. `None` if it could not be played.
     pub fn drill(&self, scenario: Scenario) -> Option<Rc<Run>> {
         self.play(scenario).unwrap_or_else(|error| {
-            self.breakdown.borrow_mut().get_or_insert(error);
+            if !matches!(error, Error::Usage(_)) {
+                self.breakdown.borrow_mut().get_or_insert(error);
+            }
             None
         })
     }

@@ -358,6 +358,7 @@ impl Steering<'_> {
             .literal
             .clone()
             .or_else(|| self.script.hints.value_of(word, at.id, &environment))?;
-        (!path.is_empty()).then(|| path.replacen("~/", "/home/runner/", 1))
+        (!matches!(path.trim_end_matches('/'), "" | "." | ".." | "-"))
+            .then(|| path.replacen("~/", "/home/runner/", 1))
     }
 }

@@ -179,6 +179,9 @@ pub struct StepTrace {
     /// The script after substitution, with secrets masked.
     #[serde(skip)]
     pub script: Option<String>,
+    /// The small numbers in its environment that the script names, which may be a loop's bound.
+    #[serde(skip)]
+    pub(crate) numbers_in_env: BTreeMap<String, String>,
     /// What it asked of its surroundings.
     #[serde(skip)]
     pub footprint: Footprint,

@@ -386,3 +386,25 @@ fn a_finished_drill_leaves_no_file() {
         assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 1, "{setting:?}");
     }
 }
+
+#[test]
+fn source_reads_the_working_directory_although_every_name_is_on_path() {
+    let repo = Repo::with_script("source settings.env; echo $REGION")
+        .file("settings.env", "REGION=north\n");
+    assert_eq!(log(&repo.step(&[])), ["north"]);
+}
+
+#[test]
+fn the_private_tree_behaves_like_the_runners() {
+    let script = "find \"$GITHUB_WORKSPACE\" -name '*.txt' -not -path '*/.*'
+        (umask 077; echo k > /tmp/key); stat -c %a /tmp/key
+        grep ^ID= /usr/bin/../../etc/os-release; [ $(du -sk docs | cut -f1) -ge 64 ]";
+    let step = Repo::with_script(script).file("docs/big.txt", &"x".repeat(1 << 16)).step(&[]);
+    assert_eq!(log(&step), ["/home/runner/work/app/app/docs/big.txt", "600", "ID=ubuntu"]);
+    assert_eq!(step["exit_code"], 0);
+}
+
+#[test]
+fn a_step_that_fails_for_want_of_git_is_inconclusive() {
+    assert_eq!(Repo::with_script("[ -d .git ]").step(&[])["outcome"], "inconclusive");
+}

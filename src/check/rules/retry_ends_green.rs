@@ -82,7 +82,7 @@ fn is_deliberate(study: &Study, retry: &Retry, site: &Site, run: &Run) -> bool {
     let mut parting = step.log.iter().filter(|line| line.order > last).map(|line| letters(&line.text)).filter(is_new);
     let says_so = parting.any(|text| CARRYING_ON.iter().any(|word| text.contains(word)));
     let warns = step.annotations.iter().any(|it| it.level != "error" && is_new(&letters(&it.message)) && routine.iter().all(|line| !line.contains(&letters(&it.message))));
-    let tells_later_steps = step.outputs.iter().any(|(name, value)| healthy.outputs.get(name) != Some(value))
+    let tells_later_steps = step.outputs.iter().any(|(name, value)| healthy.outputs.get(name) != Some(value) || matches!(value.as_str(), "" | "false"))
         || step.env.iter().any(|(name, value)| !value.is_empty() && healthy.env.get(name) != Some(value) && value.parse::<u32>().is_err());
     let is_status_probe = retry.script.flow(site.command, false).variables.is_empty();
     let is_tidying = study.subject.is_aftermath() || site.profile.effect == Effect::TearsDown;

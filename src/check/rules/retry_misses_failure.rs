@@ -4,7 +4,7 @@ use super::attempts::{first_passes, is_excused};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::fakes::Effect;
-use crate::shell::{Frame, LoopKind};
+use crate::shell::{Frame, Host, LoopKind};
 use crate::sweep::{Retry, Run, Shape, Site, Study};
 use crate::trace::Fault;
 
@@ -30,7 +30,8 @@ fn is_retried(study: &Study, retry: &Retry, site: &Site) -> bool {
     let waits_for_absence = matches!(retry.shape, Shape::Loop(repeated, _) if repeated.kind == LoopKind::While && repeated.condition.contains(&command.id));
     let is_question = matches!(retry.shape, Shape::Action) && command.frames.iter().any(|frame| matches!(frame, Frame::Condition { .. } | Frame::AndOr { .. }));
     let does_work = !matches!(site.profile.effect, Effect::Diagnostics | Effect::TearsDown | Effect::Reads) || is_download(site);
-    does_work && !site.profile.status_is_answer && !waits_for_absence && !is_question && !is_excused(study, site) && !study.is_handler(site)
+    let is_argument = command.frames.iter().any(|frame| matches!(frame, Frame::Substitution(Host::Argument(_))));
+    does_work && !is_argument && !site.profile.status_is_answer && !waits_for_absence && !is_question && !is_excused(study, site) && !study.is_handler(site)
 }
 
 fn is_download(site: &Site) -> bool {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::shell::{Environment, Hints, advertised_in_log};
+use crate::shell::{Hints, advertised_in_log};
 use crate::trace::{Call, Fault, LogLine, StepTrace, counted};
 
 /// The inputs in which retry actions take their number of attempts.
@@ -147,7 +147,7 @@ fn loop_promise(step: &StepTrace, call: &Call) -> Option<Promise> {
             Some(name) => name == program,
             None => !command.argv().is_empty() && command.is_work(),
         });
-        let facts = runs_it.then(|| hints.loop_facts(each, &Environment::new()))?;
+        let facts = runs_it.then(|| hints.loop_facts(each, &step.numbers_in_env))?;
         (!facts.is_over_items).then_some(facts.bound)
     });
     let attempts = bound??.try_into().ok()?;

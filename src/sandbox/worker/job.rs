@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::CString;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::mem::take;
 use std::os::fd::AsFd;
 use std::path::Path;
@@ -140,7 +140,17 @@ impl<'a> Job<'a> {
             true => self.files.make_folders(path.as_ref()),
             false => self.files.write_with_parents(path.as_ref(), content, 0o644),
         };
-        written.map_err(while_doing(&format!("write {}", self.files.plain(path))))
+        written.map_err(|error| {
+            let is_misplaced = matches!(
+                error.kind(),
+                ErrorKind::IsADirectory | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+            );
+            let message = format!("cannot write {}: {error}", self.files.plain(path));
+            io::Error::new(
+                if is_misplaced { ErrorKind::InvalidInput } else { ErrorKind::Other },
+                message,
+            )
+        })
     }
 
     pub fn launch(&mut self, id: LaunchId, launch: Launch) -> io::Result<()> {

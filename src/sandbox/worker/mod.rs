@@ -13,6 +13,7 @@ mod landlock;
 mod launch;
 mod notify;
 mod perform;
+mod process;
 mod programs;
 mod scratch;
 mod sites;
@@ -26,7 +27,6 @@ use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -35,6 +35,7 @@ use serde::de::DeserializeOwned;
 
 use self::job::Job;
 use self::notify::Listener;
+pub use self::process::Process;
 use self::scratch::Scratch;
 use self::spawner::Spawner;
 use super::channel::{self, Command, Confinement, Reply, Request};
@@ -47,32 +48,26 @@ static ENTRY: extern "C" fn(c_int, *const *const c_char) = enter;
 
 extern "C" fn enter(argc: c_int, argv: *const *const c_char) {
     // SAFETY: glibc passes `main`'s arguments to initialisers.
-    if argc != 1 || unsafe { CStr::from_ptr(*argv) } != channel::WORKER_NAME {
-        return;
+    if argc == 1 && unsafe { CStr::from_ptr(*argv) } == channel::WORKER_NAME {
+        become_worker();
     }
-    // SAFETY: `main` never runs in this process, so nothing else owns or uses a descriptor.
+}
+
+/// Serves the requests on standard input, and exits.
+fn become_worker() -> ! {
+    // SAFETY: this never returns to the host program, so nothing else uses a descriptor again.
     let parent = unsafe {
         libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
         Parent { input: File::from_raw_fd(0), output: File::from_raw_fd(1) }
     };
     let served = std::panic::catch_unwind(|| serve(&parent));
     if let Err(error) = served.unwrap_or_else(|_| Err(io::Error::other("the worker panicked"))) {
-        let _ = parent.send(&Reply::Broken(error.to_string()));
+        let is_users = error.kind() == io::ErrorKind::InvalidInput;
+        let _ =
+            parent.send(&if is_users { Reply::Rejected } else { Reply::Broken }(error.to_string()));
     }
     // SAFETY: ends the process without running the host program's exit handlers.
     unsafe { libc::_exit(0) }
-}
-
-/// Has `handler` run when the calling process exits. Only the first call counts.
-pub fn run_at_exit(handler: fn()) {
-    static HANDLER: OnceLock<fn()> = OnceLock::new();
-    extern "C" fn run() {
-        HANDLER.get().into_iter().for_each(|handler| handler());
-    }
-    if HANDLER.set(handler).is_ok() {
-        // SAFETY: `run` lives as long as the process.
-        unsafe { libc::atexit(run) };
-    }
 }
 
 /// The pipes to the process that started this one.

@@ -29,6 +29,7 @@ pub struct Tree {
 
 /// One thread's files.
 struct Task {
+    stat: File,
     syscall: File,
     schedstat: Option<File>,
     children: File,
@@ -38,10 +39,15 @@ impl Task {
     fn open(thread: Pid) -> Option<Self> {
         let open = |name| File::open(format!("/proc/{thread}/task/{thread}/{name}")).ok();
         Some(Self {
+            stat: open("stat")?,
             syscall: open("syscall")?,
             children: open("children")?,
             schedstat: open("schedstat"),
         })
+    }
+
+    fn is_asleep(&self) -> bool {
+        reread(&self.syscall).is_some_and(|call| !call.starts_with("running"))
     }
 
     /// Changes whenever the thread runs.
@@ -62,7 +68,11 @@ fn pids(list: &str) -> impl Iterator<Item = Pid> {
 
 /// The state letter and the parent.
 fn status(pid: Pid) -> Option<(char, Pid)> {
-    let stat = reread(&File::open(format!("/proc/{pid}/stat")).ok()?)?;
+    status_in(&File::open(format!("/proc/{pid}/stat")).ok()?)
+}
+
+fn status_in(stat: &File) -> Option<(char, Pid)> {
+    let stat = reread(stat)?;
     let (state, rest) = stat.rsplit_once(") ")?.1.split_once(' ')?;
     Some((state.chars().next()?, pids(rest).next()?))
 }
@@ -115,8 +125,14 @@ pub fn kill_all() {
     }
 }
 
-/// Whether the thread is in a system call that only another process, or the worker, can end.
-fn is_blocked(thread: Pid, task: &Task) -> Option<bool> {
+/// Whether the thread sleeps in a system call that only another process, or the worker, can end. `None` if it is dead.
+fn is_blocked(task: &Task) -> Option<bool> {
+    // One that waits for the disk, or is half-way through being killed, still shows its last call.
+    match status_in(&task.stat)?.0 {
+        'S' => {}
+        'Z' | 'X' => return None,
+        state => return Some(state == 'T'),
+    }
     let line = reread(&task.syscall)?;
     let mut fields = line.split_whitespace();
     let Some(Ok(call)) = fields.next().map(str::parse::<c_long>) else { return Some(false) };
@@ -125,8 +141,6 @@ fn is_blocked(thread: Pid, task: &Task) -> Option<bool> {
         .collect();
     let is_null = |index: usize| args.get(index) == Some(&0);
     let is_negative = |index: usize| args.get(index).is_some_and(|&timeout| (timeout as i32) < 0);
-    // These also wait for the disk, which shows as another state.
-    let sleeps = || status(thread).is_some_and(|(state, _)| state == 'S');
     Some(match call {
         libc::SYS_wait4 | libc::SYS_waitid | libc::SYS_rt_sigsuspend | libc::SYS_flock => true,
         libc::SYS_ioctl => args.get(1) == Some(&wire::MAGIC.into()),
@@ -134,8 +148,8 @@ fn is_blocked(thread: Pid, task: &Task) -> Option<bool> {
         | libc::SYS_readv
         | libc::SYS_write
         | libc::SYS_writev
-        | libc::SYS_openat => sleeps(),
-        libc::SYS_splice | libc::SYS_fcntl | libc::SYS_recvfrom | libc::SYS_recvmsg => sleeps(),
+        | libc::SYS_openat => true,
+        libc::SYS_splice | libc::SYS_fcntl | libc::SYS_recvfrom | libc::SYS_recvmsg => true,
         libc::SYS_ppoll | libc::SYS_rt_sigtimedwait => is_null(2),
         libc::SYS_futex => is_null(3),
         libc::SYS_pselect6 => is_null(4),
@@ -148,11 +162,6 @@ fn is_blocked(thread: Pid, task: &Task) -> Option<bool> {
         libc::SYS_select => is_null(4),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_epoll_wait => is_negative(3),
-        // Between calls, but not running: stopped, faulting in a page, or dead.
-        -1 => match status(thread)?.0 {
-            'Z' | 'X' => return None,
-            state => state == 'T',
-        },
         _ => false,
     })
 }
@@ -195,7 +204,7 @@ impl Tree {
             for thread in threads {
                 let task = previous.remove(&thread).or_else(|| Task::open(thread));
                 let counters = task.as_ref().and_then(Task::run_counters);
-                match task.and_then(|task| Some((is_blocked(thread, &task)?, task))) {
+                match task.and_then(|task| Some((is_blocked(&task)?, task))) {
                     Some((blocked, task)) => {
                         still &= blocked;
                         processes.extend(pids(&reread(&task.children).unwrap_or_default()));
@@ -207,8 +216,7 @@ impl Tree {
         }
         for (thread, counters, task) in seen {
             let Some(task) = task.or_else(|| Task::open(thread)) else { return false };
-            still =
-                still && is_blocked(thread, &task) == Some(true) && task.run_counters() == counters;
+            still = still && task.is_asleep() && task.run_counters() == counters;
             if self.watched.len() < MAX_WATCHED {
                 self.watched.insert(thread, task);
             }

@@ -86,7 +86,9 @@ impl Job<'_> {
                 false => Ok(Answer::Proceed),
             };
         }
-        let absolute = caller.absolute(path.from, &named)?;
+        let sourced = self.sourced(caller, &named, operation);
+        let (absolute, is_as_named) =
+            (caller.absolute(path.from, sourced.unwrap_or(&named))?, sourced.is_none());
         if !self.files.is_own(&absolute)
             && let Some(answer) = self.on_host(caller, &absolute, operation)
         {
@@ -135,7 +137,7 @@ impl Job<'_> {
             _ if operation.only_looks() && !self.runs_any(caller, &["du"]) => {}
             _ => self.files.fill(&located.path),
         }
-        match located.direct && !operation.changes_metadata() {
+        match located.direct && is_as_named && !operation.changes_metadata() {
             true => Ok(Answer::Proceed),
             false => self.files.emulate(caller, &located.path, operation),
         }
@@ -214,6 +216,21 @@ impl Job<'_> {
             // The runner's user has sudo, so such a change would work there.
             _ => path.symlink_metadata().is_ok().then_some(Ok(Answer::Value(0))),
         }
+    }
+
+    /// `source NAME` searches `PATH` first, where every name is a fake. It means the file in the working directory.
+    fn sourced<'p>(
+        &self,
+        caller: Caller,
+        named: &'p Path,
+        operation: Operation,
+    ) -> Option<&'p Path> {
+        let is_read = matches!(operation, Operation::Open { .. }) && operation.only_reads();
+        let name = is_read.then(|| named.strip_prefix(BIN).ok()).flatten()?;
+        (!named.exists()
+            && self.programs.tool_arguments(caller).is_none()
+            && !self.files.real(named).exists())
+        .then_some(name)
     }
 
     fn runs_any(&self, caller: Caller, tools: &[&str]) -> bool {
