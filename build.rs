@@ -15,6 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     println!("cargo::rustc-cfg=drills");
+    // Relocating the command takes a tenth of a drill's time.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     let freestanding =
         ["-Crelocation-model=static", "-Clink-arg=-static", "-Clink-arg=-nostartfiles"];
     compile(&target, "stubs/relay.rs", "relay", &freestanding)?;

@@ -30,6 +30,7 @@ mod number {
     pub const WAIT4: u64 = 61;
     pub const PRCTL: u64 = 157;
     pub const EXIT_GROUP: u64 = 231;
+    pub const DUP3: u64 = 292;
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -42,6 +43,7 @@ mod number {
     pub const WAIT4: u64 = 260;
     pub const PRCTL: u64 = 167;
     pub const EXIT_GROUP: u64 = 94;
+    pub const DUP3: u64 = 24;
 }
 
 static mut MAILBOX: Mailbox = Mailbox { len: 0, data: [0; wire::MAILBOX_DATA] };
@@ -108,7 +110,7 @@ unsafe extern "C" fn main(stack: *const u64) -> ! {
                 wire::DO_STDOUT => write_all(1, data, len),
                 wire::DO_STDERR => write_all(2, data, len),
                 wire::DO_READ => syscall(number::READ, 0, data, wire::MAILBOX_DATA as u64, 0, 0),
-                wire::DO_RUN => run(data, argv as u64, env as u64),
+                wire::DO_RUN | wire::DO_RUN_CAUGHT => run(data, argv as u64, env as u64, action == wire::DO_RUN_CAUGHT),
                 wire::DO_EXIT => exit(len),
                 EINTR => len,
                 _ => exit(BROKEN),
@@ -137,13 +139,17 @@ unsafe fn write_all(descriptor: u64, data: u64, len: i64) -> i64 {
 ///
 /// # Safety
 /// The addresses must be what `execve` expects.
-unsafe fn run(path: u64, argv: u64, env: u64) -> i64 {
+unsafe fn run(path: u64, argv: u64, env: u64, is_caught: bool) -> i64 {
     let mut status = 0i32;
     // SAFETY: this `clone` is a plain fork, and `status` outlives the `wait4` that fills it.
     unsafe {
         let child = syscall(number::CLONE, SIGCHLD, 0, 0, 0, 0);
         if child == 0 {
             syscall(number::PRCTL, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+            if is_caught {
+syscall(number::DUP3, wire::CAUGHT.into(), 1, 0, 0, 0);
+syscall(number::DUP3, u64::from(wire::CAUGHT) + 1, 2, 0, 0, 0);
+}
             syscall(number::EXECVE, path, argv, env, 0, 0);
             exit(126);
         }

@@ -102,6 +102,9 @@ pub const DO_STDERR: i64 = 2;
 pub const DO_READ: i64 = 3;
 /// Runs the program whose path is in `data`, with the relay's own arguments. The outcome is its status.
 pub const DO_RUN: i64 = 4;
+/// The same, with its stdout and stderr going to the two descriptors from [`CAUGHT`] on.
+pub const DO_RUN_CAUGHT: i64 = 6;
+pub const CAUGHT: u32 = 200;
 /// Exits with the status in `len`.
 pub const DO_EXIT: i64 = 5;
 

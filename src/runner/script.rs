@@ -250,6 +250,8 @@ impl JobRun<'_, '_> {
         });
         underway.trace.numbers_in_env =
             numbers.map(|(name, value)| (name.clone(), value.clone())).collect();
+        // Parsed before the session is opened, while the worker is still starting.
+        let sites = if shell.is_posix() { script.sites() } else { Vec::new() };
         let launch = |session: &mut Session| {
             // Contexts hold paths as GitHub has them, since they exist before the session does.
             let home = session.path(HOME);
@@ -263,7 +265,7 @@ impl JobRun<'_, '_> {
                 directory: real(directory),
                 step_ids: frame.step_ids.iter().chain(&underway.step.id).cloned().collect(),
                 lines: script.lines.clone(),
-                sites: if shell.is_posix() { script.sites() } else { Vec::new() },
+                sites,
                 collect: collect.iter().map(|path| real(path)).collect(),
             })
         };

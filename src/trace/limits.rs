@@ -12,7 +12,7 @@ use super::format_duration;
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Sandbox {
-    /// Landlock and seccomp, inside user, mount, process and network namespaces.
+    /// Landlock and seccomp, inside user, mount and process namespaces.
     Full,
     /// Landlock and seccomp.
     Basic,

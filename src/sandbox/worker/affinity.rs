@@ -11,6 +11,14 @@ use super::tree;
 /// A job that runs for longer gets every core back, in case another has settled on the same one.
 const SHORT_JOB: Duration = Duration::from_millis(100);
 
+/// A new child may otherwise wait on its parent's core while another is idle.
+pub fn move_to_another_core(child: Pid) {
+    let (Ok(allowed), Ok(current)) = (sched_getaffinity(child), sched_getcpu()) else { return };
+    let mut others = allowed;
+    let _ = others.unset(current).and_then(|()| sched_setaffinity(child, &others));
+    let _ = sched_setaffinity(child, &allowed);
+}
+
 /// Speed is all that depends on it, so a refusal is ignored.
 pub struct Pinning {
     threads: [Pid; 2],

@@ -171,8 +171,14 @@ impl Job<'_> {
         let Some(running) =
             self.launches.values_mut().find(|running| running.pid == Some(caller.0))
         else {
+            self.subshell_exit = (cause == ExitCause::Errexit).then_some((line, command));
             return;
         };
+        // When a subshell fails, the shell around it still has an earlier command in mind.
+        let is_same_place =
+            |(inner, _): &(u32, String)| *inner == line && cause == ExitCause::Errexit;
+        let command =
+            self.subshell_exit.take().filter(is_same_place).map_or(command, |(_, inner)| inner);
         let site =
             running.launch.sites.iter().find(|site| (site.lines.0..=site.lines.1).contains(&line));
         let line = running.file_line(site.map_or(line, |site| site.lines.0));

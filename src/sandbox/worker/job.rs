@@ -61,6 +61,8 @@ pub struct Job<'a> {
     pub spent: u32,
     pub calls_begun: u32,
     pub forks: u32,
+    /// The line and command at which a subshell last stopped early.
+    pub subshell_exit: Option<(u32, String)>,
     pub last_progress: Instant,
     buffer: Vec<u8>,
     pinning: Option<Pinning>,
@@ -129,6 +131,7 @@ impl<'a> Job<'a> {
             spent: 0,
             calls_begun: 0,
             forks: 0,
+            subshell_exit: None,
             last_progress: Instant::now(),
             buffer: vec![0; 1 << 16],
             pinning: Pinning::to_current_core(machine.spawner.thread),

@@ -15,6 +15,7 @@ mod notify;
 mod perform;
 mod process;
 mod programs;
+mod recall;
 mod scratch;
 mod sites;
 mod spawner;
@@ -22,6 +23,7 @@ mod tree;
 #[path = "../../../stubs/wire.rs"]
 mod wire;
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::io;
@@ -101,6 +103,7 @@ struct Machine<'a> {
     /// The host's files that scripts may read.
     readable: Vec<PathBuf>,
     level: Sandbox,
+    memory: RefCell<recall::Memory>,
 }
 
 fn serve(parent: &Parent) -> io::Result<()> {
@@ -114,14 +117,24 @@ fn serve(parent: &Parent) -> io::Result<()> {
     readable.extend(
         landlock::SYSTEM.iter().map(PathBuf::from).chain([scratch.relay(), scratch.shim()]),
     );
-    let (spawner, listener) = Spawner::start(level, scratch.root().into(), readable.clone())?;
+    let confining = Spawner::start(level, scratch.root().into(), readable.clone())?;
     let root = scratch.root().to_string_lossy().into();
     parent.send(&Reply::Ready {
         root,
         leftovers: (level != Sandbox::Full).then(|| scratch.base().into()),
     })?;
 
-    let machine = Machine { parent, scratch, spawner, listener, signals, readable, level };
+    let (spawner, listener) = confining()?;
+    let machine = Machine {
+        parent,
+        scratch,
+        spawner,
+        listener,
+        signals,
+        readable,
+        level,
+        memory: RefCell::default(),
+    };
     let mut job = None;
     loop {
         job::wait_for_request(&machine)?;

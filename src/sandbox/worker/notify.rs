@@ -89,7 +89,7 @@ impl Listener {
             Ok(Answer::Value(value)) => (value, 0, 0),
             Ok(Answer::Descriptor { file, close_on_exec }) => {
                 let flags = if close_on_exec { libc::O_CLOEXEC } else { 0 };
-                match self.add_descriptor(id, &file, libc::SECCOMP_ADDFD_FLAG_SEND, flags) {
+                match self.add_descriptor(id, &file, None, flags) {
                     Ok(()) => return,
                     Err(error) => (0, -(error as i32), 0),
                 }
@@ -105,24 +105,26 @@ impl Listener {
         };
     }
 
-    /// Makes `file` the asker's standard input.
-    pub fn replace_stdin(&self, id: u64, file: &impl AsRawFd) -> nix::Result<()> {
-        self.add_descriptor(id, file, libc::SECCOMP_ADDFD_FLAG_SETFD, 0)
+    /// Gives the asker `file` under this number.
+    pub fn install(&self, id: u64, file: &impl AsRawFd, number: u32) -> nix::Result<()> {
+        self.add_descriptor(id, file, Some(number), 0)
     }
 
+    /// Without a number, the new descriptor is the call's result.
     fn add_descriptor(
         &self,
         id: u64,
         file: &impl AsRawFd,
-        how: libc::c_ulong,
+        number: Option<u32>,
         flags: i32,
     ) -> nix::Result<()> {
+        let how = number.map_or(libc::SECCOMP_ADDFD_FLAG_SEND, |_| libc::SECCOMP_ADDFD_FLAG_SETFD);
         let srcfd = file.as_raw_fd() as u32;
         let mut addition = libc::seccomp_notif_addfd {
             id,
             flags: how as u32,
             srcfd,
-            newfd: 0,
+            newfd: number.unwrap_or(0),
             newfd_flags: flags as u32,
         };
         // SAFETY: that is the request's type.

@@ -16,6 +16,7 @@ use super::dispatch::write_path;
 use super::job::Job;
 use super::notify::{Answer, Caller, Question};
 use super::programs::{ImageId, on_this_machine};
+use super::recall::{self, Recording};
 use super::sites::base_name;
 use super::wire;
 use crate::fakes::{self, Action, Surroundings};
@@ -38,6 +39,7 @@ pub struct Performance {
     stdin: Option<Vec<u8>>,
     actions: VecDeque<Action>,
     record: Option<(LaunchId, Record)>,
+    recording: Option<Recording>,
     /// Its place among the job's calls.
     serial: u32,
 }
@@ -71,9 +73,19 @@ impl Job<'_> {
         let outcome = || caller.words(mailbox).map(|[outcome]| outcome as i64);
         match performance.stage {
             Stage::Starting | Stage::Reading | Stage::AwaitingTurn => {
-                let is_needed = fakes::reads_stdin(&image.argv[image.subject_at..]);
+                let recalled = image.is_recalled.then(|| recall::inputs_of(&image.argv)).flatten();
+                let is_needed = recalled.map_or_else(
+                    || fakes::reads_stdin(&image.argv[image.subject_at..]),
+                    |inputs| inputs.stdin,
+                );
                 let reads_on = match (performance.stage, &mut performance.stdin) {
-                    (Stage::Starting, _) => image.real.is_none() && (is_needed || image.site.fed),
+                    (Stage::Starting, _) => {
+                        if image.real.is_none() {
+                            is_needed || image.site.fed
+                        } else {
+                            image.is_recalled && is_needed
+                        }
+                    }
                     (Stage::Reading, Some(input)) => {
                         let start = input.len();
                         input.resize(
@@ -90,6 +102,9 @@ impl Job<'_> {
                     performance.stdin.get_or_insert_default();
                     performance.stage = Stage::Reading;
                     return Ok(Answer::Value(wire::DO_READ));
+                }
+                if image.is_recalled {
+                    return self.recall(id, question);
                 }
                 performance.stage = Stage::AwaitingTurn;
                 let turn = Turn::Begin(
@@ -112,7 +127,15 @@ impl Job<'_> {
                 performance.actions =
                     [Action::Stderr(message.into_bytes()), Action::Exit(1)].into();
             }
-            Stage::RunningReal => performance.actions = [Action::Exit(outcome()? as u8)].into(),
+            Stage::RunningReal => {
+                let status = outcome()? as u8;
+                performance.actions = match performance.recording.take() {
+                    Some(recording) => {
+                        self.machine.memory.borrow_mut().learn(recording, status).into()
+                    }
+                    None => [Action::Exit(status)].into(),
+                };
+            }
             Stage::PrintingToStdout | Stage::Acting => {}
         }
         self.resume_call(id, question)
@@ -209,6 +232,7 @@ impl Job<'_> {
                 stdin,
                 actions: actions.into(),
                 record,
+                recording: None,
                 serial: self.calls_begun,
             },
         );
@@ -224,6 +248,7 @@ impl Job<'_> {
             let action = performance.actions.pop_front().unwrap_or(Action::Exit(0));
             let due = match action {
                 Action::Wait(Duration::ZERO) => continue,
+                Action::Stdout(text) | Action::Stderr(text) if text.is_empty() => continue,
                 Action::Wait(time) => self.now.checked_add(time),
                 Action::WaitForever => None,
                 Action::Stdout(text) => {
@@ -263,6 +288,28 @@ impl Job<'_> {
         }
     }
 
+    /// Repeats a real tool's answer, or has it run and takes the answer down.
+    fn recall(&mut self, id: ImageId, question: Question) -> nix::Result<Answer> {
+        let argv = &self.programs.image(id)?.argv;
+        let performance = self.performances.entry(id).or_default();
+        let read = |file: &&str| {
+            self.files.read_if_there(&question.caller.absolute(libc::AT_FDCWD, file.as_ref()).ok()?)
+        };
+        let files: Option<Vec<Vec<u8>>> =
+            recall::inputs_of(argv).and_then(|inputs| inputs.files.iter().map(read).collect());
+        let asked = files.map(|files| {
+            (argv.clone(), files.into_iter().chain(performance.stdin.clone()).collect())
+        });
+        match asked.as_ref().and_then(|asked| self.machine.memory.borrow().answer(asked)) {
+            Some(actions) => performance.actions = actions.into(),
+            None => {
+                (performance.actions, performance.recording) =
+                    ([Action::RunReal].into(), asked.map(Recording::start).transpose()?)
+            }
+        }
+        self.resume_call(id, question)
+    }
+
     fn run_real(&mut self, id: ImageId, question: Question) -> nix::Result<Answer> {
         let image = self.programs.image(id)?;
         let name = base_name(&image.argv[0]);
@@ -277,11 +324,20 @@ impl Job<'_> {
         if let Some(input) = performance.stdin.take() {
             let mut file = File::from(memfd_create(c"stdin", MFdFlags::MFD_CLOEXEC)?);
             file.write_all(&input).and_then(|()| file.rewind()).map_err(|_| Errno::EIO)?;
-            self.machine.listener.replace_stdin(question.id, &file)?;
+            self.machine.listener.install(question.id, &file, 0)?;
+        }
+        for (stream, number) in
+            performance.recording.iter().flat_map(|it| &it.streams).zip(wire::CAUGHT..)
+        {
+            self.machine.listener.install(question.id, stream, number)?;
         }
         performance.stage = Stage::RunningReal;
         write_path(question.caller, question.args[4] + DATA_OFFSET, path.as_os_str().as_bytes())?;
-        Ok(Answer::Value(wire::DO_RUN))
+        Ok(Answer::Value(if performance.recording.is_some() {
+            wire::DO_RUN_CAUGHT
+        } else {
+            wire::DO_RUN
+        }))
     }
 
     /// `status` is `None` for a call that was killed or is still waiting.

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, dup2_stderr, dup2_stdin, dup2_stdout, fork, setpgid};
 
+use super::affinity;
 use crate::sandbox::channel::WORKER_NAME;
 
 /// A worker. It is in a process group of its own, so it outlives a Ctrl-C for long enough to clean up.
@@ -26,6 +27,7 @@ impl Process {
         let null = std::fs::File::options().write(true).open("/dev/null")?;
         // SAFETY: there is one thread, so no lock is held and the child may do anything.
         if let ForkResult::Parent { child } = unsafe { fork() }? {
+            affinity::move_to_another_core(child);
             return Ok(Self(child));
         }
         // Should any of these fail, the parent hears nothing and says so.

@@ -15,8 +15,8 @@ use super::job::Job;
 use super::launch::Running;
 use super::notify::{Answer, Caller};
 use super::sites::{self, base_name};
-use super::while_doing;
 use super::wire::{self, Ticket};
+use super::{recall, while_doing};
 use crate::fakes::{self, PassThrough, Treatment};
 use crate::sandbox::LaunchId;
 use crate::sandbox::channel::LocalPrograms;
@@ -44,6 +44,8 @@ pub struct Image {
     pub real: Option<PathBuf>,
     /// Whether it is one that the user made real, and so may need helpers of its own.
     pub is_foreign: bool,
+    /// Whether it is a real tool whose answer may be known from before.
+    pub is_recalled: bool,
 }
 
 /// Where a program was started.
@@ -243,6 +245,7 @@ impl Job<'_> {
             script: None,
             real: None,
             is_foreign,
+            is_recalled: false,
         };
         Ok(Ok((path, Ticket { image: self.programs.add(image).0, flags, seed: id.0 << 16 })))
     }
@@ -270,6 +273,7 @@ impl Job<'_> {
             script: None,
             real: None,
             is_foreign: false,
+            is_recalled: false,
         };
         let program =
             self.resolve(caller, &caller.absolute(libc::AT_FDCWD, &path)?, is_search, &mut image)?;
@@ -298,7 +302,8 @@ impl Job<'_> {
             }
             Program::Real { path, timed } => {
                 (image.is_foreign, image.real) = (!timed, Some(path.clone()));
-                (if is_named { relay } else { path }, timed)
+                image.is_recalled = !is_named && timed && recall::inputs_of(&image.argv).is_some();
+                (if is_named || image.is_recalled { relay } else { path }, timed)
             }
             Program::Stub(path) => {
                 let timed = self.files.start_of_file(&path).is_some_and(|(path, start)| {

@@ -32,11 +32,12 @@ pub struct Spawner {
 }
 
 impl Spawner {
+    /// The function that this gives waits until the thread is confined.
     pub fn start(
         level: Sandbox,
         root: PathBuf,
         readable: Vec<PathBuf>,
-    ) -> io::Result<(Self, Listener)> {
+    ) -> io::Result<impl FnOnce() -> io::Result<(Self, Listener)>> {
         let (orders, inbox) = sync_channel::<Order>(1);
         let (outbox, started) = sync_channel(1);
         let (report, confined) = sync_channel(1);
@@ -57,8 +58,10 @@ impl Spawner {
                 let _ = outbox.send(spawn(order));
             }
         })?;
-        let (thread, listener) = confined.recv().map_err(io::Error::other)??;
-        Ok((Self { orders, started, thread }, Listener::new(listener)))
+        Ok(move || {
+            let (thread, listener) = confined.recv().map_err(io::Error::other)??;
+            Ok((Self { orders, started, thread }, Listener::new(listener)))
+        })
     }
 
     pub fn spawn(&self, order: Order) -> io::Result<nix::Result<Pid>> {

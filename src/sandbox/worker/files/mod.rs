@@ -318,6 +318,10 @@ impl<'a> Files<'a> {
         })
     }
 
+    pub fn read_if_there(&mut self, path: &Path) -> Option<Vec<u8>> {
+        self.locate(path, true).ok().and_then(|located| self.read(&located, u64::MAX))
+    }
+
     pub fn read_for_fake(&mut self, path: &Path) -> Option<Vec<u8>> {
         let located = self.locate(path, true).ok()?;
         let located = self.need(located, assume::Need::File);

@@ -150,9 +150,10 @@ impl Job<'_> {
         path: &Path,
         operation: Operation,
     ) -> Option<nix::Result<Answer>> {
-        // These lead elsewhere than their start suggests, so they are walked like any private path.
+        // These lead elsewhere than their start suggests, or describe the host's network: they are private paths.
         if path.iter().any(|part| part == "..")
             || path.starts_with("/proc") && path.iter().nth(3).is_some_and(|part| part == "root")
+            || path.starts_with("/proc") && path.iter().any(|part| part == "net")
         {
             return None;
         }
