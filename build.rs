@@ -7,7 +7,7 @@ use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-check-cfg=cfg(drills)");
-    for source in ["stubs/relay.rs", "stubs/wire.rs", "stubs/shim"] {
+    for source in ["stubs/relay.rs", "stubs/acting.rs", "stubs/wire.rs", "stubs/shim"] {
         println!("cargo::rerun-if-changed={source}");
     }
     let target = env::var("TARGET")?;

@@ -55,6 +55,9 @@ pub const TIMED: u32 = 1;
 /// The program is a step's own shell.
 pub const STEP: u32 = 2;
 
+/// The program is the relay.
+pub const RELAYED: u32 = 4;
+
 /// Tells a program who it is. The value is a [`Ticket`], as three numbers of eight hex digits.
 pub const TICKET_PREFIX: &[u8] = b"STEPDRILL_TICKET=";
 pub const TICKET_ENTRY_LEN: usize = TICKET_PREFIX.len() + 24;
@@ -112,7 +115,7 @@ pub const MAILBOX_DATA: usize = 1 << 16;
 
 #[repr(C)]
 pub struct Mailbox {
-    /// From the worker, a length. From the relay, the outcome of the last action.
+    /// From the worker, a length. From the relay, the outcome of the last action, or at first its environment.
     pub len: i64,
     pub data: [u8; MAILBOX_DATA],
 }

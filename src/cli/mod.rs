@@ -53,7 +53,15 @@ enum Status {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Cli::parse_from(arguments()).command {
+    let arguments = arguments();
+    // The worker takes as long to start as the arguments and the workflow take to read.
+    let level = arguments.iter().skip_while(|word| *word != "--sandbox").nth(1);
+    if arguments.get(1).is_some_and(|command| command == "run") {
+        crate::sandbox::warm_up(
+            level.and_then(|word| clap::ValueEnum::from_str(word.to_str()?, false).ok()),
+        );
+    }
+    let result = match Cli::parse_from(arguments).command {
         Command::Check(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),

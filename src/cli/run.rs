@@ -7,7 +7,7 @@ use super::output::{self, Format};
 use crate::drill::Source;
 use crate::drill::{Options, open_workflow};
 use crate::trace::{Conclusion, Scenario, Timeline};
-use crate::{Result, runner, sandbox};
+use crate::{Result, runner};
 
 const AFTER_HELP: &str = "\
 A MATCH is a program and optionally words, which may be globs, that occur in order among its \
@@ -45,7 +45,6 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Status> {
-        sandbox::warm_up(self.options.sandbox);
         let (repository, document) = open_workflow(&self.workflow)?;
         let mut scenario = Scenario::default();
         if let Some(path) = &self.scenario {

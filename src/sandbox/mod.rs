@@ -19,6 +19,7 @@ mod worker;
 
 #[cfg(not(drills))]
 use elsewhere::Process;
+pub use local::widens;
 #[cfg(feature = "cli")]
 pub use pool::warm_up;
 pub use protocol::*;

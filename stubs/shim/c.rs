@@ -40,6 +40,8 @@ unsafe extern "C" {
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn __sigaction(signal: c_int, action: Option<&SigAction>, old: *mut SigAction) -> c_int;
+    pub fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
+    pub fn close(descriptor: c_int) -> c_int;
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
     pub safe fn getuid() -> u32;

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::c::{self, Strings};
 use crate::wire::{self, Ticket};
-use crate::{IMAGE, PRELOAD, PRELOAD_PREFIX, ask, bash, random};
+use crate::{IMAGE, PRELOAD, PRELOAD_PREFIX, acting, ask, bash, random};
 
 /// The most entries in a list that the shim has to copy.
 const MAX_ENTRIES: usize = 4096;
@@ -65,9 +65,29 @@ unsafe fn start_path(path: *const c_char, argv: Strings, env: Strings, start: St
         let mut entries = [ticket.as_ptr().cast(), PRELOAD.load(Relaxed).cast_const()]
             .into_iter()
             .chain(c::strings(env).filter(|entry| !ours(entry)).map(CStr::as_ptr));
-        with_list(&mut entries, &|env| {
-            start((&raw const (*answer.as_ptr()).path).cast(), argv, env)
+        with_list(&mut entries, &|env| match second & wire::RELAYED != 0 && line > 0 {
+            true => act_in_place(argv, env),
+            false => start((&raw const (*answer.as_ptr()).path).cast(), argv, env),
         })
+    }
+}
+
+/// Saves starting the relay. Bash is about to replace this process, has one thread and has reset its signals, so all
+/// that is left of an `exec` is to close what it would close: bash's saved descriptors and its script.
+///
+/// # Safety
+/// The arguments must be what `execve` expects, with the ticket first in `env`.
+unsafe fn act_in_place(argv: Strings, env: Strings) -> ! {
+    const F_GETFD: c_int = 1;
+    const FD_CLOEXEC: c_int = 1;
+    // SAFETY: bash never runs again in this process, so nothing uses the descriptors.
+    unsafe {
+        for descriptor in
+            (3..64).chain([255]).filter(|&descriptor| c::fcntl(descriptor, F_GETFD) == FD_CLOEXEC)
+        {
+            c::close(descriptor);
+        }
+        acting::act(argv.cast(), env.cast())
     }
 }
 

@@ -6,6 +6,8 @@
 
 #![no_std]
 
+#[path = "../acting.rs"]
+mod acting;
 mod bash;
 mod c;
 mod clock;

@@ -1,5 +1,6 @@
 //! System calls that the filter has handed over, and the processes that wait in them.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::OsString;
 use std::io::{IoSlice, IoSliceMut};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -176,15 +177,37 @@ impl Caller {
         Err(Errno::E2BIG)
     }
 
-    /// A list of C strings that ends in null.
+    /// A list of C strings that ends in null. They lie close together, so each page is read once.
     pub fn strings(self, address: u64) -> nix::Result<Vec<Vec<u8>>> {
+        let mut pages = BTreeMap::new();
+        let mut byte_at = |address: u64| -> nix::Result<u8> {
+            let offset = address as usize % PAGE;
+            let page = match pages.entry(address - offset as u64) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => {
+                    let mut page = vec![0; PAGE];
+                    self.read(*slot.key(), &mut page)?;
+                    slot.insert(page)
+                }
+            };
+            Ok(page[offset])
+        };
         let mut strings = Vec::new();
-        while let [pointer @ 1..=u64::MAX] =
-            self.words(address.wrapping_add(8 * strings.len() as u64))?
-        {
-            strings.push(self.string(pointer)?);
+        loop {
+            let slot = address.wrapping_add(8 * strings.len() as u64);
+            let bytes = (0..8)
+                .map(|index| byte_at(slot.wrapping_add(index)))
+                .collect::<nix::Result<Vec<u8>>>()?;
+            match u64::from_ne_bytes(bytes.try_into().unwrap_or_default()) {
+                0 => return Ok(strings),
+                start => strings.push(
+                    (start..)
+                        .map(&mut byte_at)
+                        .take_while(|byte| *byte != Ok(0))
+                        .collect::<nix::Result<_>>()?,
+                ),
+            }
         }
-        Ok(strings)
     }
 
     pub fn path(self, address: u64) -> nix::Result<PathBuf> {

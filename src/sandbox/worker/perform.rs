@@ -40,6 +40,8 @@ pub struct Performance {
     actions: VecDeque<Action>,
     record: Option<(LaunchId, Record)>,
     recording: Option<Recording>,
+    /// The address of its environment.
+    environment: u64,
     /// Its place among the job's calls.
     serial: u32,
 }
@@ -73,6 +75,9 @@ impl Job<'_> {
         let outcome = || caller.words(mailbox).map(|[outcome]| outcome as i64);
         match performance.stage {
             Stage::Starting | Stage::Reading | Stage::AwaitingTurn => {
+                if performance.stage == Stage::Starting {
+                    performance.environment = outcome()? as u64;
+                }
                 let recalled = image.is_recalled.then(|| recall::inputs_of(&image.argv)).flatten();
                 let is_needed = recalled.map_or_else(
                     || fakes::reads_stdin(&image.argv[image.subject_at..]),
@@ -151,13 +156,15 @@ impl Job<'_> {
         let (launch, site, argv) = (image.launch, image.site.clone(), image.argv.clone());
         let (subject, has_real) = (&argv[image.subject_at..], image.real.is_some());
         let (fault_rule, reply_rule) = self.rules_for(image);
-        let stdin = self.performances.entry(id).or_default().stdin.take();
+        let Performance { stdin, environment, .. } =
+            self.performances.remove(&id).unwrap_or_default();
         let is_sleep = base_name(&subject[0]) == "sleep" && fault_rule.is_none() && !has_real;
         let upcoming =
             fault_rule.and_then(|rule| self.faults.peek(rule)).copied().unwrap_or(Fault::Ok);
         let mut view = View {
             job: self,
             caller: question.caller,
+            environment,
             fault_rule,
             reply_rule,
             stdin,
@@ -233,6 +240,7 @@ impl Job<'_> {
                 actions: actions.into(),
                 record,
                 recording: None,
+                environment,
                 serial: self.calls_begun,
             },
         );
@@ -398,6 +406,7 @@ impl Performance {
 struct View<'a, 'b> {
     job: &'a mut Job<'b>,
     caller: Caller,
+    environment: u64,
     fault_rule: Option<usize>,
     reply_rule: Option<usize>,
     stdin: Option<Vec<u8>>,
@@ -422,12 +431,11 @@ impl Surroundings for View<'_, '_> {
     }
 
     fn env(&mut self, name: &str) -> Option<String> {
-        let environment = std::fs::read(format!("/proc/{}/environ", self.caller.0)).ok()?;
-        let environment = String::from_utf8_lossy(&environment);
-        environment
-            .split('\0')
-            .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
-            .map(String::from)
+        let entries = self.caller.strings(self.environment).ok()?;
+        let value = entries
+            .iter()
+            .find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+        Some(String::from_utf8_lossy(value).into())
     }
 
     fn stdin(&self) -> Option<&[u8]> {

@@ -321,10 +321,9 @@ impl Job<'_> {
         self.note_program(&image);
         let id = self.programs.add(image);
         self.programs.by_process.insert(caller, id);
-        caller.write(
-            answer,
-            [id.0, if timed { wire::TIMED } else { 0 }].map(u32::to_ne_bytes).as_flattened(),
-        )?;
+        let flags = if timed { wire::TIMED } else { 0 }
+            | if path == self.machine.scratch.relay() { wire::RELAYED } else { 0 };
+        caller.write(answer, [id.0, flags].map(u32::to_ne_bytes).as_flattened())?;
         write_path(
             caller,
             answer + offset_of!(wire::ExecAnswer, path) as u64,

@@ -85,6 +85,7 @@ impl Files<'_> {
 
     /// Whatever is at `path` already stays: the user or an earlier step put it there.
     fn materialise(&mut self, path: &Path, source: PathBuf, kind: EntryKind) {
+        self.has_links |= matches!(kind, EntryKind::Link(_));
         match kind {
             EntryKind::Folder => {
                 let _ = self.make_folder(path);

@@ -44,6 +44,7 @@ pub struct Files<'a> {
     checkouts: Vec<PathBuf>,
     /// Whether a private copy may now hide one of the host's files.
     system_changed: bool,
+    has_links: bool,
     assume_files: bool,
     /// Names that a failed call was given. Their absence may be that failure's doing.
     lost_names: HashSet<OsString>,
@@ -118,6 +119,7 @@ impl<'a> Files<'a> {
             planted: HashSet::new(),
             checkouts: Vec::new(),
             system_changed: false,
+            has_links: false,
             assume_files: setup.assume_files,
             lost_names: HashSet::new(),
             assumed: HashSet::new(),
@@ -153,6 +155,9 @@ impl<'a> Files<'a> {
 
     /// Walks an absolute path, in either form, and brings into being what is owed along it.
     pub fn locate(&mut self, path: &Path, follow_last: bool) -> nix::Result<Located> {
+        if let Some(located) = self.locate_plainly(path) {
+            return Ok(located);
+        }
         let (mut rest, mut direct): (Vec<OsString>, bool) = match path.strip_prefix(self.root) {
             Ok(inside) => (stack_of(inside).collect(), true),
             Err(_) => (stack_of(path).collect(), false),
@@ -199,6 +204,18 @@ impl<'a> Files<'a> {
             }
         }
         Ok(Located { path: at, direct, found })
+    }
+
+    /// Until there are links, a path that exists needs no walk on the disk.
+    fn locate_plainly(&mut self, path: &Path) -> Option<Located> {
+        let inside = path.strip_prefix(self.root).ok().filter(|_| !self.has_links)?;
+        let mut at = PathBuf::from("/");
+        for part in inside.components() {
+            at.push(matches!(part, Component::Normal(_)).then_some(part)?);
+            self.bring_from_checkout(&at);
+        }
+        let found = self.kind_of(&at).filter(|_| !self.has_links && !is_within(&at, self.root))?;
+        Some(Located { path: at, direct: true, found })
     }
 
     fn kind_of(&self, path: &Path) -> Option<Found> {

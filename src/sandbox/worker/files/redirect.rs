@@ -51,6 +51,7 @@ impl Files<'_> {
     ) -> nix::Result<Answer> {
         let to = self.locate(&caller.absolute(to.from, &caller.path(to.address)?)?, false)?;
         let to = self.prepare_change(to);
+        self.has_links = true;
         let _ = self.remove_file(&to.path);
         self.entry(&to.path)
             .and_then(|(folder, name)| symlinkat(path, folder, name))
@@ -79,6 +80,7 @@ impl Job<'_> {
         let caller = question.caller;
         let PathCall { path, follow, operation } =
             decode(question.call, question.args).ok_or(Errno::ENOSYS)?;
+        self.files.has_links |= matches!(operation, Operation::Symlink { .. });
         let named = if path.address == 0 { PathBuf::new() } else { caller.path(path.address)? };
         if named.as_os_str().is_empty() {
             return match operation.changes_metadata() {
