@@ -32,6 +32,11 @@ impl Study<'_> {
         self.aimed(script, command, |_| {})
     }
 
+    /// A world in which the script should come to a command's condition, and then pass the command by.
+    pub fn passing_by(&self, script: &Script, command: &Command) -> Scenario {
+        self.aimed(script, command, |steering| steering.avoid(command))
+    }
+
     /// A world in which a command should get the input that makes it succeed, or fail.
     pub fn deciding(&self, script: &Script, command: &Command, success: bool) -> Scenario {
         self.aimed(script, command, |steering| steering.status(command, success))

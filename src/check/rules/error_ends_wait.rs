@@ -1,10 +1,12 @@
 //! A wait that takes a failed call for the end of what it waits for.
 
+use std::rc::Rc;
+
 use super::attempts::first_passes;
 use super::swallowed::{Suspect, level_of};
 use super::syntax::{readers_of, substitution_of};
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::sweep::{Retry, Run, Study};
+use crate::sweep::{Retry, Run, Study, is_failing_exit};
 
 pub const RULE: Rule = Rule {
     name: "error-ends-wait",
@@ -36,12 +38,13 @@ fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
     let ends_at_once =
         |run: &Run| run.is_green() && it.has_failed_in(run) && study.calls_of(site, run).len() == 1;
     study.drill(first_passes(study, site, study.failing(site))).filter(|run| ends_at_once(run))?;
-    let pause =
-        wait.commands.iter().map(|&id| script.command(id)).rfind(|it| it.runs_any(&["sleep"]))?;
-    let pending = study.drill(first_passes(study, site, study.reaching(site, pause)))?;
-    if study.calls_of(site, &pending).len() < 2 || it.has_failed_in(&pending) {
-        return None;
-    }
+    let mut pending = wait.commands.iter().map(|&id| script.command(id)).filter_map(|it| match it.program()? {
+        "sleep" => Some(study.reaching(site, it)),
+        "exit" | "return" if !is_failing_exit(it) => Some(study.passing_by(script, it)),
+        _ => None,
+    });
+    let keeps_waiting = |run: Rc<Run>| study.calls_of(site, &run).len() > 1 && !it.has_failed_in(&run);
+    pending.find(|scenario| study.drill(first_passes(study, site, scenario.clone())).is_some_and(keeps_waiting))?;
     let run = study.prove(study.failing(site), ends_at_once)?;
     // A wait for something to be gone ends rightly when the tool cannot find it.
     let level = level_of(study, !site.profile.status_is_answer && !it.is_noticed_in(&run));

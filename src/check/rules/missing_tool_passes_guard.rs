@@ -4,7 +4,7 @@ use super::swallowed::{Suspect, level_of, suspects};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::sweep::{Retry, Study};
-use crate::trace::Fault;
+use crate::trace::{Fault, Match};
 use crate::workflow::{Job, Step, StepKind};
 
 pub const RULE: Rule = Rule {
@@ -83,9 +83,10 @@ fn drill(it: Suspect) -> Option<Draft> {
     let gate = it.gates().into_iter().find(|gate| {
         study.drill(study.reaching(site, gate)).is_some_and(|run| it.closes(gate, &run))
     })?;
-    let run = study.prove(study.harmed(site, &[Fault::Missing]), |run| {
-        run.is_green() && it.has_failed_in(run)
-    })?;
+    let mut scenario = study.harmed(site, &[Fault::Missing]);
+    // A program is missing everywhere, not on one line.
+    scenario.fail.last_mut()?.target = Match { program: site.program().into(), place: None, words: Vec::new() };
+    let run = study.prove(scenario, |run| run.is_green() && run.trace.unmatched.is_empty() && study.calls_of(site, run).is_empty())?;
     let draft = Draft::at_site(
         level_of(study, true),
         study,
