@@ -51,7 +51,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let run = it.lost()?;
     // `git commit && git push` is how scripts skip a push when there is nothing to commit.
     let is_expected = it.site.program() == "git" && !it.site.profile.network;
-    let skips_work = rest.iter().any(|next| it.script.runs(next) != Runs::Shell);
+    let skips_work =
+        rest.iter().any(|next| !matches!(it.script.runs(next), Runs::Shell | Runs::RealTool));
     let level = level_of(
         it.study,
         skips_work && !is_expected && it.site.profile.effect != Effect::Installs,

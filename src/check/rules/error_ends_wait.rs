@@ -38,13 +38,18 @@ fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
     let ends_at_once =
         |run: &Run| run.is_green() && it.has_failed_in(run) && study.calls_of(site, run).len() == 1;
     study.drill(first_passes(study, site, study.failing(site))).filter(|run| ends_at_once(run))?;
-    let mut pending = wait.commands.iter().map(|&id| script.command(id)).filter_map(|it| match it.program()? {
-        "sleep" => Some(study.reaching(site, it)),
-        "exit" | "return" if !is_failing_exit(it) => Some(study.passing_by(script, it)),
-        _ => None,
-    });
-    let keeps_waiting = |run: Rc<Run>| study.calls_of(site, &run).len() > 1 && !it.has_failed_in(&run);
-    pending.find(|scenario| study.drill(first_passes(study, site, scenario.clone())).is_some_and(keeps_waiting))?;
+    let mut pending =
+        wait.commands.iter().map(|&id| script.command(id)).filter_map(|it| match it.program()? {
+            "sleep" => Some(study.reaching(site, it)),
+            "exit" | "return" if !is_failing_exit(it) => Some(study.passing_by(script, it)),
+            _ => None,
+        });
+    let keeps_waiting = |run: Rc<Run>| {
+        study.calls_of(site, &run).iter().filter(|call| call.exit_code == Some(0)).count() > 1
+    };
+    pending.find(|scenario| {
+        study.drill(first_passes(study, site, scenario.clone())).is_some_and(keeps_waiting)
+    })?;
     let run = study.prove(study.failing(site), ends_at_once)?;
     // A wait for something to be gone ends rightly when the tool cannot find it.
     let level = level_of(study, !site.profile.status_is_answer && !it.is_noticed_in(&run));

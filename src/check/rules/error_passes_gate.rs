@@ -1,12 +1,12 @@
 //! A check that passes when the call behind it fails.
 
 use super::swallowed::{Suspect, gravest, level_of, suspects};
-use super::syntax::{readers_of, substitution_of};
+use super::syntax::{is_silenced, is_tested, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::shell::Command;
-use crate::sweep::{Retry, Run, Study, is_failing_exit};
-use crate::trace::Fault;
+use crate::sweep::{Retry, Run, Runs, Study, is_failing_exit};
+use crate::trace::{self, Fault};
 
 pub const RULE: Rule = Rule {
     name: "error-passes-gate",
@@ -52,6 +52,18 @@ impl<'s> Suspect<'s> {
     }
 }
 
+/// Whether a faked program stands between the call and the gate. It answers whatever it is given, as no real one would.
+fn passes_through_fake(it: &Suspect, gate: &Command) -> bool {
+    let flow = it.script.flow(it.command.id, false).commands;
+    let between = flow
+        .into_iter()
+        .filter(|&id| id != it.command.id && id < gate.id)
+        .map(|id| it.script.command(id));
+    between
+        .filter(|command| it.script.runs(command) == Runs::Fake)
+        .any(|command| substitution_of(command).is_some() || command.is_fed() || is_tested(command))
+}
+
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let Suspect { study, site, script, command } = it;
     let is_read = |it: &Command| {
@@ -65,16 +77,28 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let gates = Some(it.gates()).filter(|gates| !gates.is_empty())?;
     let prints_status = site.call.argv.iter().any(|word| word.contains("_code}"));
     let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
-    let run =
-        study.prove(study.harmed(site, &[fault]), |run| run.is_green() && it.has_failed_in(run))?;
-    let gate = gates.into_iter().find(|gate| {
-        let mut answers = std::iter::once(study.reaching(site, gate))
-            .chain(prints_status.then(|| study.harmed(site, &[Fault::Http(503)])));
-        answers.any(|scenario| study.drill(scenario).is_some_and(|run| it.closes(gate, &run)))
-    })?;
+    let passes = |run: &Run| run.is_green() && it.has_failed_in(run);
+    study.drill(study.harmed(site, &[fault])).filter(|run| passes(run))?;
+    // The two drills differ in nothing but what becomes of the call.
+    let (gate, run) =
+        gates.into_iter().filter(|gate| !passes_through_fake(&it, gate)).find_map(|gate| {
+            let mut answers = std::iter::once(study.reaching(site, gate))
+                .chain(prints_status.then(|| study.harmed(site, &[Fault::Http(503)])));
+            let mut scenario = answers.find(|scenario| {
+                study.drill(scenario.clone()).is_some_and(|run| it.closes(gate, &run))
+            })?;
+            scenario.fail.retain(|rule| rule.target != site.target);
+            scenario.fail.push(trace::Rule { target: site.target.clone(), sequence: vec![fault] });
+            Some((gate, study.prove(scenario, passes)?))
+        })?;
+    let only_shrugs =
+        |fallback| script.hints.commands_in(&fallback).iter().all(|it| it.runs_any(&["true", ":"]));
+    let is_best_effort =
+        is_silenced(command) && script.fallback_of(command).is_some_and(only_shrugs);
     // Where a failure is how the tool says "there is none", passing is right.
     let is_harmful = site.profile.network
         && !site.profile.status_is_answer
+        && !is_best_effort
         && !it.is_noticed_in(&run)
         && !script.is_status_read(command);
     let level = level_of(study, is_harmful);

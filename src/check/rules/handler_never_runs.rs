@@ -106,6 +106,10 @@ fn by_emptiness<'s>(
         .assignment_of(culprit)
         .filter(|_| may_find_nothing && study.is_fatal(script, culprit))?;
     let test = script.test_after(assignment, "")?;
+    // A silenced call may fail for other reasons, and a script that only asks for a value has not planned for those.
+    if !is_search && holds_for(test, "") != Some(true) {
+        return None;
+    }
     let statement = assignment.id..script.printer_of(culprit).id + 1;
     Some(Expected {
         culprit,

@@ -62,6 +62,10 @@ impl Script {
             self.hints.commands.iter().filter(|it| self.guards(it).any(is_taken)).collect();
         let fails = branch.iter().any(|it| self.fails_in(&(it.id..it.id + 1)))
             || !holds && !is_tested(self.command(id));
+        let always_fails = branch.iter().any(|it| {
+            self.fails_in(&(it.id..it.id + 1)) && self.guards(it).next().is_some_and(is_taken)
+        });
+        let recovers = !always_fails && branch.iter().any(|it| self.runs(it) == Runs::Fake);
         let prints = |it: &&Command| {
             it.runs_any(&["echo", "printf", "cat", "tail"]) || self.runs(it) == Runs::Function
         };
@@ -84,7 +88,7 @@ impl Script {
             })
         };
         Some(match () {
-            () if !fails && branch.iter().any(|it| writes_for_later_steps(it)) => Handling::Acts,
+            () if recovers || branch.iter().any(|it| writes_for_later_steps(it)) => Handling::Acts,
             () if fails && branch.iter().all(|it| is_failing_exit(it)) => Handling::Fails,
             () if fails || !branch.is_empty() && (only_complains() || fails_later()) => {
                 Handling::Explains

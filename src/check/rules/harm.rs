@@ -46,7 +46,10 @@ impl Suspect<'_> {
                 calls.iter().find(|call| call.argv.iter().any(|word| word.contains(MARKER)))?;
             // The real tool would most likely refuse an argument that is wholly missing, which the fake does not.
             let is_whole = |call: &Call| {
-                call.argv.iter().any(|word| word == MARKER || word.ends_with(&format!(":{MARKER}")))
+                call.argv.iter().any(|word| {
+                    word.strip_suffix(MARKER)
+                        .is_some_and(|start| start.is_empty() || start.ends_with([':', '@']))
+                })
             };
             match self.study.calls_of(writer, harmed).is_empty() {
                 true => Some(format!("`{}` was never called", writer.name())),

@@ -85,8 +85,11 @@ fn drill(it: Suspect) -> Option<Draft> {
     })?;
     let mut scenario = study.harmed(site, &[Fault::Missing]);
     // A program is missing everywhere, not on one line.
-    scenario.fail.last_mut()?.target = Match { program: site.program().into(), place: None, words: Vec::new() };
-    let run = study.prove(scenario, |run| run.is_green() && run.trace.unmatched.is_empty() && study.calls_of(site, run).is_empty())?;
+    scenario.fail.last_mut()?.target =
+        Match { program: site.program().into(), place: None, words: Vec::new() };
+    let run = study.prove(scenario, |run| {
+        run.is_green() && run.trace.unmatched.is_empty() && study.calls_of(site, run).is_empty()
+    })?;
     let draft = Draft::at_site(
         level_of(study, true),
         study,

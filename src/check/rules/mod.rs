@@ -47,6 +47,7 @@ rules! {
     tested_block_ignores_failure,
     wait_drops_failure,
     shell_without_errexit,
+    remote_script_without_errexit,
     http_error_ignored,
     watch_ignores_result,
     optional_call_hangs,

@@ -4,7 +4,7 @@ use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::{Setting, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, Frame};
+use crate::shell::{Command, Frame, Hints};
 use crate::sweep::{Retry, Runs, Study};
 
 pub const RULE: Rule = Rule {
@@ -54,13 +54,16 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let is_captured = substitution_of(it.command).is_some();
     let is_installer =
         it.site.profile.network && readers.iter().any(|reader| reader.runs_any(&INTERPRETERS));
-    let is_purpose = !is_captured && (is_installer || it.does_work() && it.site.program() != "git");
+    let is_only_shown = readers.iter().any(|reader| reader.runs_any(&["jq", "head", "wc", "sort"]))
+        && readers.iter().all(|reader| reader.redirects.is_empty() && !reader.runs_any(&["tee"]));
+    let is_purpose = !is_captured
+        && (is_installer || it.does_work() && it.site.program() != "git" && !is_only_shown);
     if it.is_examined() || !(is_purpose || is_captured && it.is_fallible()) {
         return None;
     }
     let run = it.lost()?;
     let harm = match is_purpose {
-        true if is_installer => (!is_used_at_once(&it)).then(|| {
+        true if is_installer => (!is_used_later(&it)).then(|| {
             "the installer was empty, nothing was installed, and the step exited 0".into()
         }),
         true => Some("the script carried on, and the step exited 0".into()),
@@ -83,13 +86,26 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     Some((level, harm.into_iter().fold(draft, Draft::happened)))
 }
 
-/// Whether the step goes on to run a program that the installer's address names, and so would fail for want of it.
-fn is_used_at_once(it: &Suspect) -> bool {
-    let source = it.script.source(it.command);
-    let later = it
-        .study
-        .sites
+/// Whether the job goes on to run a program that the installer's address names, and so would fail for want of it.
+fn is_used_later(it: &Suspect) -> bool {
+    let address = it
+        .site
+        .call
+        .argv
         .iter()
-        .filter(|site| site.spot() > it.site.spot() && site.program() != it.site.program());
-    later.into_iter().any(|site| source.contains(site.program()))
+        .find(|word| word.contains("://"))
+        .map(|url| url.to_lowercase())
+        .unwrap_or_default();
+    let is_named = |program: &str| {
+        !INTERPRETERS.contains(&program)
+            && address
+                .split(|c: char| !c.is_alphanumeric() && c != '-')
+                .any(|word| word == program || program.len() > 3 && word.starts_with(program))
+    };
+    let runs_it = |hints: &Hints, from| {
+        hints.commands.iter().skip(from).filter_map(Command::program).any(is_named)
+    };
+    let mut later = it.study.subject.neighbours().1.iter().filter_map(|step| step.as_run());
+    runs_it(&it.script.hints, it.command.id + 1)
+        || later.any(|run| runs_it(&Hints::of(&run.script.raw), 0))
 }

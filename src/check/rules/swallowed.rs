@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::syntax::{Setting, is_silenced, is_tested};
 use crate::check::finding::Level;
 use crate::check::rule::Draft;
-use crate::fakes::Effect;
+use crate::fakes::{Effect, Profile};
 use crate::shell::{Command, Expansion, Frame, Part, TestKind};
 use crate::sweep::{Retry, Run, Script, Site, Study};
 
@@ -29,6 +29,10 @@ const CARRYING_ON: [&str; 12] = [
     "could not",
     "unable",
 ];
+
+/// Arguments with which any tool only reports.
+const QUESTIONS: [&str; 10] =
+    ["version", "--version", "-V", "--help", "help", "list", "ls", "info", "status", "show"];
 
 /// A call, with its command and script.
 #[derive(Clone, Copy)]
@@ -96,6 +100,15 @@ pub fn gravest(drafts: impl Iterator<Item = (Level, Draft)>) -> Vec<Draft> {
     note.into_iter().collect()
 }
 
+/// Whether a call is made for what it does, and not for an answer.
+pub fn is_work(argv: &[String], profile: Profile) -> bool {
+    let is_fetch = argv.first().is_some_and(|program| program == "git") && profile.network;
+    let only_asks = argv.iter().skip(1).any(|word| QUESTIONS.contains(&word.as_str()));
+    let is_passive =
+        matches!(profile.effect, Effect::Reads | Effect::Diagnostics | Effect::TearsDown);
+    !profile.status_is_answer && !only_asks && (is_fetch || !is_passive)
+}
+
 impl<'s> Suspect<'s> {
     pub fn of(study: &'s Study<'s>, site: &'s Site) -> Self {
         Self { study, site, script: study.script_of(site), command: study.command_of(site) }
@@ -136,21 +149,8 @@ impl<'s> Suspect<'s> {
             })
     }
 
-    /// Whether it is made for what it does, and not for an answer.
     pub fn does_work(&self) -> bool {
-        let profile = self.site.profile;
-        let is_fetch = self.site.program() == "git" && profile.network;
-        let only_asks = self.site.call.argv.iter().skip(1).any(|word| {
-            ["version", "--version", "-V", "--help", "help", "list", "ls", "info", "status", "show"]
-                .contains(&word.as_str())
-        });
-        !profile.status_is_answer
-            && !only_asks
-            && (is_fetch
-                || !matches!(
-                    profile.effect,
-                    Effect::Reads | Effect::Diagnostics | Effect::TearsDown
-                ))
+        is_work(&self.site.call.argv, self.site.profile)
     }
 
     /// Whether it fails now and then: it uses the network, or runs a script or a build tool.

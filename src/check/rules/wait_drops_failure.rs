@@ -3,6 +3,7 @@
 use super::swallowed::{Suspect, gravest, level_of, required};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
 use crate::shell::{Command, Frame};
 use crate::sweep::{Retry, Study};
 
@@ -10,7 +11,8 @@ pub const RULE: Rule = Rule {
     name: "wait-drops-failure",
     summary: "A background job fails, and `wait` succeeds",
     why: "`wait` with no arguments always exits 0, and with several it gives the status of the last. Work that was put \
-          in the background to save time can then fail unseen. It is a warning.",
+          in the background to save time can then fail unseen. It is a warning, and a note for an install or where the \
+          script goes on to check the results.",
     fix: "keep each job's `$!`, and `wait` for each on its own",
     examples: examples!("wait-drops-failure"),
     examine: Examine::Step(examine),
@@ -43,7 +45,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         return None;
     }
     let run = it.lost()?;
-    let level = level_of(it.study, true);
+    // A failed fetch shows when its result is used, and the script may check the results itself.
+    let is_checked_later = it.script.fails_in(&(wait.id..it.script.hints.commands.len()));
+    let level = level_of(it.study, it.site.profile.effect != Effect::Installs && !is_checked_later);
     let draft = it.draft(
         level,
         format!("`{}` fails in the background, and `wait` drops its status", it.site.name()),

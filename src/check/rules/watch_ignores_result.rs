@@ -20,7 +20,7 @@ struct Watcher {
     /// Its reply when the work has failed.
     failure: &'static str,
     /// What a script says when it asks for the result.
-    askings: [&'static str; 2],
+    askings: &'static [&'static str],
     fix: &'static str,
 }
 
@@ -28,13 +28,13 @@ const WATCHERS: [Watcher; 2] = [
     Watcher {
         name: "gh run watch",
         failure: r#"{"status":"completed","conclusion":"failure"}"#,
-        askings: ["--exit-status", "conclusion"],
+        askings: &["--exit-status", "conclusion", "gh run rerun"],
         fix: "add `--exit-status`",
     },
     Watcher {
         name: "docker wait",
         failure: "1",
-        askings: ["ExitCode", "$(docker wait"],
+        askings: &["ExitCode", "$(docker wait"],
         fix: "exit with the status that it prints: `exit \"$(docker wait NAME)\"`",
     },
 ];
