@@ -40,7 +40,7 @@ fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
     study.drill(first_passes(study, site, study.failing(site))).filter(|run| ends_at_once(run))?;
     let mut pending =
         wait.commands.iter().map(|&id| script.command(id)).filter_map(|it| match it.program()? {
-            "sleep" => Some(study.reaching(site, it)),
+            "sleep" => Some(study.approaching(script, it)),
             "exit" | "return" if !is_failing_exit(it) => Some(study.passing_by(script, it)),
             _ => None,
         });

@@ -1,10 +1,10 @@
 //! A check that passes when the call behind it fails.
 
 use super::swallowed::{Suspect, gravest, level_of, suspects};
-use super::syntax::{is_silenced, is_tested, readers_of, substitution_of};
+use super::syntax::{is_silenced, is_tested, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
-use crate::shell::Command;
+use crate::shell::{Command, Frame, Host};
 use crate::sweep::{Retry, Run, Runs, Study, is_failing_exit};
 use crate::trace::{self, Fault};
 
@@ -74,7 +74,11 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     if !is_read(command) && !script.callers_of(command).into_iter().any(is_read) {
         return None;
     }
-    let gates = Some(it.gates()).filter(|gates| !gates.is_empty())?;
+    // In `if out=$(cmd)` the failure itself is the answer that is asked for.
+    let is_asked = readers_of(command).is_none()
+        && matches!(substitution_of(command), None | Some(Host::Assignment { .. }))
+        && own_frames(command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
+    let gates = Some(it.gates()).filter(|gates| !gates.is_empty() && !is_asked)?;
     let prints_status = site.call.argv.iter().any(|word| word.contains("_code}"));
     let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
     let passes = |run: &Run| run.is_green() && it.has_failed_in(run);

@@ -1,11 +1,11 @@
 //! A step that fails although nothing went wrong.
 
 use super::attempts::is_counting;
-use super::handlers::Handling;
+use super::handlers::{Handling, holds_for};
 use super::syntax::{has_letter, own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, CommandKind, Frame, Link};
+use crate::shell::{Command, CommandKind, Frame, Link, TestKind};
 use crate::sweep::{Retry, Run, Script, Study, is_failing_exit};
 
 pub const RULE: Rule = Rule {
@@ -66,7 +66,10 @@ fn answer(study: &Study, script: &Script, command: &Command) -> Option<Draft> {
         _ => return None,
     };
     let assignment = script.assignment_of(command).filter(|_| study.is_fatal(script, command))?;
-    let test = script.test_after(assignment, value)?;
+    // A test such as `-gt 1` does not show that the author expects a count of 0.
+    let test = script
+        .test_after(assignment, value)
+        .filter(|test| value != "0" || holds_for(test, "0") != holds_for(test, "1"))?;
     let level = match script.handling(test, value)? {
         Handling::Acts => Level::Error,
         Handling::Explains => Level::Note,
@@ -128,8 +131,12 @@ fn trailing_test(study: &Study) -> Option<Draft> {
             && run.step().calls.last().is_none_or(|call| call.exit_code == Some(0))
     };
     let run = study.prove(study.avoiding(script.command(right.start)), ends_on_test)?;
+    // In a loop over a glob, a file test is false only when there was nothing to work on.
+    let guards_glob = script.hints.loops_around(test).next().is_some()
+        && script.tests_of(test.id).any(|it| matches!(it.kind, TestKind::File(_)));
+    let level = if guards_glob { Level::Note } else { Level::Warning };
     let draft = draft(
-        Level::Warning,
+        level,
         script,
         test,
         "when this test is false, its status fails the step".into(),

@@ -4,7 +4,7 @@ use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::{Setting, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, Frame, Hints};
+use crate::shell::{Command, Frame, Hints, Host};
 use crate::sweep::{Retry, Runs, Study};
 
 pub const RULE: Rule = Rule {
@@ -37,15 +37,20 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let readers = it.script.hints.commands_in(readers_of(it.command)?);
-    let is_condition = own_frames(it.command)
-        .any(|(frame, _)| matches!(frame, Frame::Condition { .. } | Frame::Negation));
+    let is_asked = own_frames(it.command).any(|(frame, _)| {
+        matches!(frame, Frame::Condition { .. } | Frame::Negation | Frame::Background)
+    });
+    // Any other substitution drops the status too, so that `pipefail` would not help.
+    let is_dropped_anyway =
+        substitution_of(it.command).is_some_and(|host| !matches!(host, Host::Assignment { .. }));
     // Most real programs refuse empty input, so a fake's silence would prove nothing.
     let may_refuse = |reader: &Command| {
         matches!(it.script.runs(reader), Runs::Fake | Runs::Unknown)
             && !reader.runs_any(&FORMATTERS)
             && !reader.runs_any(&INTERPRETERS)
     };
-    if is_condition
+    if is_asked
+        || is_dropped_anyway
         || it.study.pipefail(it.script, it.command) != Setting::NeverOn
         || readers.iter().any(may_refuse)
     {
@@ -58,7 +63,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         && readers.iter().all(|reader| reader.redirects.is_empty() && !reader.runs_any(&["tee"]));
     let is_purpose = !is_captured
         && (is_installer || it.does_work() && it.site.program() != "git" && !is_only_shown);
-    if it.is_examined() || !(is_purpose || is_captured && it.is_fallible()) {
+    if it.is_examined()
+        || !(is_purpose || is_captured && (it.site.profile.network || it.runs_script()))
+    {
         return None;
     }
     let run = it.lost()?;
@@ -82,7 +89,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         &run,
     );
     // The same line in several jobs was copied, and is mended in one go.
-    let draft = draft.cause(it.script.source(it.command));
+    let draft =
+        draft.cause(if is_captured { it.site.name() } else { it.script.source(it.command).into() });
     Some((level, harm.into_iter().fold(draft, Draft::happened)))
 }
 

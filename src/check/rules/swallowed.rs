@@ -153,14 +153,17 @@ impl<'s> Suspect<'s> {
         is_work(&self.site.call.argv, self.site.profile)
     }
 
-    /// Whether it fails now and then: it uses the network, or runs a script or a build tool.
-    pub fn is_fallible(&self) -> bool {
-        let (profile, argv) = (self.site.profile, &self.site.call.argv);
+    pub fn runs_script(&self) -> bool {
         let is_script = |word: &String| {
             [".sh", ".py", ".js", ".mjs", ".ts", ".rb"].iter().any(|suffix| word.ends_with(suffix))
         };
-        let builds = profile.known && self.does_work() && self.site.program() != "git";
-        profile.network || builds || argv.iter().take(2).any(is_script)
+        self.site.call.argv.iter().take(2).any(is_script)
+    }
+
+    /// Whether it fails now and then: it uses the network, or runs a script or a build tool.
+    pub fn is_fallible(&self) -> bool {
+        let builds = self.site.profile.known && self.does_work() && self.site.program() != "git";
+        self.site.profile.network || builds || self.runs_script()
     }
 
     /// Whether the script tests what it prints, or has a default for it.
