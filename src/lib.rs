@@ -37,6 +37,8 @@ mod error;
 mod expr;
 mod fakes;
 #[cfg(feature = "cli")]
+mod history;
+#[cfg(feature = "cli")]
 mod queue;
 mod report;
 mod runner;

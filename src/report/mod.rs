@@ -4,6 +4,8 @@ mod budget;
 mod catalogue;
 mod check_junit;
 mod github;
+#[cfg(feature = "cli")]
+mod history;
 mod json;
 mod junit;
 mod sarif;
@@ -12,6 +14,8 @@ pub use budget::BudgetReport;
 pub use catalogue::Catalogue;
 pub use check_junit::check_junit;
 pub use github::{annotations, step_summary};
+#[cfg(feature = "cli")]
+pub use history::HistoryReport;
 pub use json::json;
 pub use junit::junit;
 pub use sarif::sarif;
