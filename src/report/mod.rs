@@ -6,6 +6,7 @@ mod check_junit;
 mod github;
 #[cfg(feature = "cli")]
 mod history;
+pub mod html;
 mod json;
 mod junit;
 mod sarif;
