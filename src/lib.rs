@@ -38,8 +38,8 @@ mod expr;
 mod fakes;
 #[cfg(feature = "cli")]
 mod history;
-#[cfg(feature = "cli")]
 mod queue;
+#[cfg(feature = "cli")]
 mod report;
 mod runner;
 mod sandbox;
