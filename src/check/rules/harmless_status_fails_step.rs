@@ -130,7 +130,10 @@ fn trailing_test(study: &Study) -> Option<Draft> {
             && run.step().log.last().is_none_or(|line| !line.stderr)
             && run.step().calls.last().is_none_or(|call| call.exit_code == Some(0))
     };
-    let run = study.prove(study.avoiding(script.command(right.start)), ends_on_test)?;
+    let explored = study.runs_without_failures().map(|run| run.scenario.clone());
+    let mut worlds = explored
+        .chain([study.avoiding(script.command(right.start)), study.deciding(script, test, false)]);
+    let run = worlds.find_map(|scenario| study.prove(scenario, ends_on_test))?;
     // In a loop over a glob, a file test is false only when there was nothing to work on.
     let guards_glob = script.hints.loops_around(test).next().is_some()
         && script.tests_of(test.id).any(|it| matches!(it.kind, TestKind::File(_)));

@@ -27,8 +27,8 @@ fn culprit(it: &Suspect) -> Option<String> {
     let program =
         |id: &usize| format!("`{}`", it.script.command(*id).program().unwrap_or("the command"));
     let is_followed = || {
-        let printer = it.script.printer_of(it.command);
-        printer.id != it.command.id && !own_frames(printer).any(|(frame, _)| matches!(frame, Frame::Pipeline { left, .. } if left.contains(&it.command.id)))
+        let later = it.script.hints.commands.iter().skip(it.script.printer_of(it.command).id + 1);
+        later.map(substitution_of).any(|host| host == substitution_of(it.command))
     };
     let is_in_captured_function =
         || it.script.callers_of(it.command).iter().any(|caller| substitution_of(caller).is_some());

@@ -110,24 +110,16 @@ impl Script {
         self.hints.status_reads.iter().any(|read| read.follows.contains(&command.id))
     }
 
-    /// The last command of the innermost substitution around a command, which prints its value.
+    /// The last command of a command's pipeline, which prints its value.
     pub fn printer_of<'a>(&'a self, command: &'a Command) -> &'a Command {
-        let host = substitution_of(command);
-        let later = self.hints.commands[command.id..]
+        let readers =
+            readers_of(command).map(|ids| self.hints.commands_in(ids)).unwrap_or_default();
+        readers
             .iter()
-            .take_while(|it| host.is_some() && substitution_of(it).is_some());
-        later
-            .filter(|it| {
-                substitution_of(it) == host
-                    && it.span.lines.0 <= command.span.lines.1 + LONGEST_SUBSTITUTION
-            })
-            .last()
+            .rfind(|it| substitution_of(it) == substitution_of(command))
             .unwrap_or(command)
     }
 }
-
-/// In lines. Substitutions that stand in a `for` list or a here-document are not told apart by their host.
-const LONGEST_SUBSTITUTION: u32 = 12;
 
 impl<'a> Study<'a> {
     /// The `shell:` that applies to the step.

@@ -6,6 +6,7 @@ use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::shell::{Command, Frame};
 use crate::sweep::{Retry, Study};
+use crate::trace::Fault;
 
 pub const RULE: Rule = Rule {
     name: "wait-drops-failure",
@@ -44,7 +45,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     {
         return None;
     }
-    let run = it.lost()?;
+    // Of the jobs that one loop starts, only the first fails.
+    let scenario = it.study.harmed(it.site, &[it.site.usual_failure(), Fault::Ok]);
+    let run = it.study.prove(scenario, |run| run.is_green() && it.has_failed_in(run))?;
     // A failed fetch shows when its result is used, and the script may check the results itself.
     let is_checked_later = it.script.fails_in(&(wait.id..it.script.hints.commands.len()));
     let level = level_of(it.study, it.site.profile.effect != Effect::Installs && !is_checked_later);
