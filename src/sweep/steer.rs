@@ -19,12 +19,14 @@ pub struct Steering<'a> {
     /// The script's index in the study.
     pub index: usize,
     pub tweaks: &'a mut Tweaks,
+    /// How often a wanted value has been traced to its source.
+    pub supplied: u32,
     fuel: u32,
 }
 
 impl<'a> Steering<'a> {
     pub fn new(script: &'a Script, index: usize, tweaks: &'a mut Tweaks) -> Self {
-        Self { script, index, tweaks, fuel: FUEL }
+        Self { script, index, tweaks, supplied: 0, fuel: FUEL }
     }
 
     pub fn is_spent(&mut self) -> bool {
@@ -51,8 +53,24 @@ impl<'a> Steering<'a> {
                 .filter(|it| it.runs_any(&["continue", "break"]))
                 .for_each(|jump| self.avoid(jump));
         }
+        let leaves_early = |it: &&Command| {
+            it.runs_any(&["return"])
+                && it.function() == command.function()
+                && script.hints.loops_around(it).next().is_none()
+        };
+        script.hints.commands[..command.id]
+            .iter()
+            .filter(leaves_early)
+            .filter(|it| !is_failing_exit(it))
+            .for_each(|jump| self.avoid_if_guarded(jump));
         let guards: Vec<Guard> = script.guards(command).collect();
         guards.iter().rev().for_each(|guard| self.satisfy(guard, command));
+    }
+
+    fn avoid_if_guarded(&mut self, command: &Command) {
+        if self.script.guards(command).next().is_some() {
+            self.avoid(command);
+        }
     }
 
     /// Turns the command's innermost condition against it.
@@ -146,6 +164,12 @@ impl<'a> Steering<'a> {
             Guard::Pass { index, depth } => {
                 let repeated = &script.hints.loops[index];
                 match repeated.kind {
+                    LoopKind::For
+                        if script
+                            .hints
+                            .loop_facts(repeated, &script.environment)
+                            .bound
+                            .is_some_and(|passes| passes > 0) => {}
                     LoopKind::For => repeated
                         .items
                         .iter()
@@ -213,12 +237,16 @@ impl<'a> Steering<'a> {
             }
             (_, Some("read")) if success => self.feed(command, &Want::anything()),
             (runs, _) => {
-                let before = self.tweaks.clone();
+                let supplied = self.supplied;
                 script
                     .tests_of(command.id)
                     .for_each(|test| self.pass(test, command, success != test.is_negated));
+                // A tool such as `rm` succeeds by itself, and must be left to do its work.
+                let is_question = command.runs_any(&["grep", "egrep", "jq", "diff", "cmp"]);
+                let is_settled = self.supplied > supplied;
                 if runs == Runs::RealTool
-                    && *self.tweaks == before
+                    && (is_question || !success)
+                    && !is_settled
                     && !command.runs_any(&["which", "test", "["])
                 {
                     self.force_status(command, success);

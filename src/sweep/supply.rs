@@ -36,6 +36,7 @@ impl Steering<'_> {
     }
 
     fn make_expression(&mut self, text: &str, want: &Want) {
+        self.supplied += 1;
         let Ok(expression) = Expr::parse(text) else { return };
         let Some(path) = expression
             .paths()
@@ -139,6 +140,7 @@ impl Steering<'_> {
     }
 
     pub fn make_environment(&mut self, name: &str, want: &Want) {
+        self.supplied += 1;
         let in_context = |prefix: &str| {
             name.strip_prefix(prefix)
                 .map(|rest| format!("{prefix}{rest}").replacen('_', ".", 1).to_lowercase())
@@ -199,6 +201,7 @@ impl Steering<'_> {
                 let prints_status =
                     command.arguments().iter().any(|word| word.text.contains("_code}"));
                 self.tweaks.heal(spot);
+                self.supplied += 1;
                 return match status.filter(|_| prints_status) {
                     Some(200) => {}
                     Some(status) => self.tweaks.fail(spot, target, vec![Fault::Http(status)]),
@@ -231,27 +234,17 @@ impl Steering<'_> {
                     .into_iter()
                     .for_each(|word| self.make(word, command, want));
             }
+            (_, "seq" | "date") => return,
             (Runs::RealTool, "jq") => unfiltered.flatten(),
             (Runs::RealTool, _) => self.input_of_filter(command, program, want),
             _ => return,
         };
-        let before = self.tweaks.clone();
+        let supplied = self.supplied;
         input.iter().for_each(|input| self.feed(command, input));
-        if *self.tweaks == before
-            && !(input.is_some() && self.is_fed_by_fake(command))
-            && program != "date"
-        {
+        if self.supplied == supplied {
+            self.supplied += 1;
             self.tweaks.force(spot, target, want.clone());
         }
-    }
-
-    fn is_fed_by_fake(&self, command: &Command) -> bool {
-        let fakes = self.script.hints.commands[..command.id]
-            .iter()
-            .filter(|it| self.script.runs(it) == Runs::Fake);
-        fakes
-            .into_iter()
-            .any(|fake| self.script.flow(fake.id, false).commands.contains(&command.id))
     }
 
     fn input_of_filter(&self, command: &Command, program: &str, want: &Want) -> Option<Want> {
@@ -343,10 +336,12 @@ impl Steering<'_> {
             |it: &&Command| files_written(it).iter().any(|written| names_file(file, written));
         match self.script.hints.commands[..at.id].iter().rfind(writes) {
             Some(writer) => self.output_of(writer, want),
-            None => self
-                .path_of(file, at)
-                .into_iter()
-                .for_each(|path| self.tweaks.file(path, want.clone())),
+            None => {
+                if let Some(path) = self.path_of(file, at) {
+                    self.supplied += 1;
+                    self.tweaks.file(path, want.clone());
+                }
+            }
         }
     }
 

@@ -287,8 +287,11 @@ impl Job<'_> {
         if let Some(rule) =
             fault_rule.filter(|&rule| self.faults.peek(rule) == Some(&Fault::Missing))
         {
-            self.take_fault(rule);
-            return Err(Errno::ENOENT);
+            // Bash has already found it on `PATH`, so it is the relay that says that it is not there.
+            if !is_search || line == 0 {
+                self.take_fault(rule);
+                return Err(Errno::ENOENT);
+            }
         }
         let is_named = fault_rule.or(reply_rule).is_some();
         let relay = self.machine.scratch.relay();
