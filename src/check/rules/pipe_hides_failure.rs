@@ -106,9 +106,11 @@ fn is_used_later(it: &Suspect) -> bool {
         .unwrap_or_default();
     let is_named = |program: &str| {
         !INTERPRETERS.contains(&program)
-            && address
-                .split(|c: char| !c.is_alphanumeric() && c != '-')
-                .any(|word| word == program || program.len() > 3 && word.starts_with(program))
+            && address.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| {
+                word == program.trim_end_matches('x')
+                    || word == program
+                    || program.len() > 3 && word.starts_with(program)
+            })
     };
     let runs_it = |hints: &Hints, from| {
         hints.commands.iter().skip(from).filter_map(Command::program).any(is_named)
