@@ -8,6 +8,7 @@
 
 mod budget;
 mod check;
+mod check_graph;
 mod cli;
 mod common;
 mod curl_parity;

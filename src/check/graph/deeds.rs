@@ -4,17 +4,18 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Graph, Spot};
+use super::{Graph, Spot, has_word};
 use crate::fakes::{self, Profile};
-use crate::shell::{Command, Environment, Part, Word};
+use crate::shell::{Command, CommandId, Environment, Part, Word};
 use crate::sweep::{Runs, Script};
-use crate::workflow::{Node, Step, Text};
+use crate::workflow::{Node, Step, StepKind, Text};
 
 /// A command that starts a faked program.
 pub struct Deed {
     /// A variable stands as the text that the file gives it, or else as its name.
     pub argv: Vec<String>,
     pub profile: Profile,
+    pub command: CommandId,
     /// Its line in the step's file.
     pub line: u32,
     /// Whether `timeout` or an option of its own ends it.
@@ -72,10 +73,17 @@ impl Graph<'_> {
 
 fn script_of(step: &Step) -> Option<&Text> {
     match &step.kind {
-        crate::workflow::StepKind::Uses { uses, with } if uses.name.contains("retry") => {
+        StepKind::Uses { uses, with } if uses.name.contains("retry") => {
             with.get("command")?.as_text()
         }
-        _ => Some(&step.as_run()?.script),
+        StepKind::Run(run) => {
+            let is_code = run
+                .shell
+                .as_ref()
+                .is_some_and(|it| has_word(&it.raw, "python* node perl ruby rscript"));
+            (!is_code).then_some(&run.script)
+        }
+        _ => None,
     }
 }
 
@@ -110,7 +118,7 @@ fn deeds_of(text: &Text, env: &[&Node]) -> Vec<Deed> {
         let has_option =
             argv.iter().any(|word| word == "--max-time" || word.starts_with("--timeout"));
         let is_limited = is_wrapped || has_option || profile.time_limit.is_some();
-        Deed { argv, profile, line: script.line_of(command), is_limited }
+        Deed { argv, profile, command: command.id, line: script.line_of(command), is_limited }
     };
     let starts_program = |it: &&Command| {
         matches!(script.runs(it), Runs::Fake | Runs::Unknown) || it.runs_any(&["bash", "sh"])

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Spot;
+use crate::sweep::Run;
 use crate::trace::{Scenario, StandIn};
 
 /// When a drill cancels the run.
@@ -111,6 +112,16 @@ impl Spot<'_> {
         let name = self.number().map(|number| format!("{}/{number}", self.job.id));
         scenario.replace_step.retain(|(wanted, _)| Some(wanted) != name.as_ref());
         scenario
+    }
+
+    /// The world in which its job has only the first leg that it has in this run.
+    pub fn first_leg(self, run: &Run, world: &Scenario) -> Scenario {
+        let values = self.legs(run).next().and_then(|leg| leg.matrix.as_object());
+        let texts = values
+            .into_iter()
+            .flatten()
+            .filter_map(|(key, it)| Some((format!("matrix.{key}"), it.as_str()?.into())));
+        Scenario { set: texts.chain(world.set.clone()).collect(), ..world.clone() }
     }
 
     /// The world in which its job is played alone, whatever that job's `if:`.

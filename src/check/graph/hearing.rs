@@ -59,11 +59,13 @@ impl<'a> Graph<'a> {
 
     fn alert(&self, spot: Spot<'a>) -> Alert<'a> {
         let named = spot.earlier().filter(|it| !spot.reads_of(*it).is_empty());
+        let can_fail = |it: &Spot<'_>| {
+            !it.may_fail() && it.uses().is_none_or(|(uses, _)| !uses.name.contains("checkout"))
+        };
         let last_work = spot
             .earlier()
-            .find(|it| self.is_work(*it) && !it.may_fail() && it.condition().is_none());
-        let last_work =
-            last_work.or_else(|| spot.earlier().find(|it| self.is_work(*it) && !it.may_fail()));
+            .filter(can_fail)
+            .min_by_key(|it| (!self.is_work(*it), it.condition().is_some()));
         let steps = last_work.into_iter().chain(named.filter(|it| Some(*it) != last_work));
         let jobs = self.ancestors(spot.job).into_iter().take(MOST_WATCHED).map(Spot::job);
         let sources: Vec<_> = steps
@@ -107,17 +109,30 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// Whether any alert, here or in a listener, runs when the source's job ends so.
-    pub fn anyone_hears(&self, source: Source<'_>, ending: Ending) -> bool {
+    fn hears_here(&self, source: Source<'_>, ending: Ending) -> bool {
         let job = |source: &Source<'_>| source.spot().map(|it| it.job.id.clone());
         let here = |alert: &Alert<'_>| {
             let own = alert.sources.iter().find(|it| **it == source);
             own.or_else(|| alert.sources.iter().find(|it| job(it) == job(&source)))
                 .is_some_and(|it| self.hears(alert, *it, ending))
         };
-        let listens =
-            |other: Graph<'_>| other.watches(self) && other.anyone_hears(Source::Run, ending);
-        self.alerts().iter().any(here) || source != Source::Run && self.others().any(listens)
+        self.alerts().iter().any(here)
+    }
+
+    /// Whether any alert, here, in a caller or in a listener, runs when the source's job ends so.
+    pub fn anyone_hears(&self, source: Source<'_>, ending: Ending) -> bool {
+        let listens = |other: Graph<'_>| {
+            let calls = |it: &Spot<'_>| {
+                it.step.is_none()
+                    && it.uses().is_some_and(|(uses, _)| uses.name.ends_with(&self.file))
+            };
+            other.watches(self) && other.anyone_hears(Source::Run, ending)
+                || other
+                    .spots()
+                    .filter(calls)
+                    .any(|caller| other.hears_here(Source::Here(caller), ending))
+        };
+        self.hears_here(source, ending) || source != Source::Run && self.others().any(listens)
     }
 
     /// What a message calls a source.

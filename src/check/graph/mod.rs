@@ -9,6 +9,7 @@ mod play;
 mod roles;
 mod spot;
 mod table;
+mod waits;
 mod words;
 mod worlds;
 
@@ -71,7 +72,7 @@ impl<'a> Setting<'a> {
             }
             _ => Vec::new(),
         };
-        RULES.iter().flat_map(of_rule).collect()
+        RULES.iter().flat_map(of_rule).map(|finding| graph.replayed(finding)).collect()
     }
 
     /// Who hears of each ending of each job that an alert of this file watches.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Graph, Spot};
+use crate::check::Finding;
 use crate::runner::{self, Cue};
 use crate::sweep::Run;
 use crate::trace::{Conclusion, Scenario, StandIn};
@@ -48,6 +49,16 @@ impl Graph<'_> {
             runner::play_directed(self.setting.repository, self.document, &scenario, &mut direct)
                 .ok()?;
         (trace.conclusion != Conclusion::Inconclusive).then_some(Run { scenario: replay, trace })
+    }
+
+    /// The finding with the trace that its replay gives, which also evaluates what the stand-ins passed over.
+    pub(super) fn replayed(&self, mut finding: Finding) -> Finding {
+        if let Some(proof) = &mut finding.proof
+            && let Ok(trace) = runner::play(self.setting.repository, self.document, &proof.scenario)
+        {
+            proof.trace = trace;
+        }
+        finding
     }
 
     /// Runs one step's script by itself.

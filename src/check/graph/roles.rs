@@ -99,7 +99,9 @@ impl<'a> Graph<'a> {
         }
         let is_meant = has_environment || has_word(&job_names, "deploy* release rollout prod*");
         let by_call = |deed: &Deed| {
-            let is_rehearsal = deed.mentions("dry-run") || deed.mentions("what-if");
+            let is_rehearsal = deed.mentions("dry-run")
+                || deed.mentions("what-if")
+                || has_word(&deed.name(), "auth login whoami status");
             let is_real = || match has_word(deed.program(), CLUSTER_TOOLS) {
                 true => is_meant && !self.has_own_cluster(spot.job),
                 false => is_meant || !has_word(self.name(), TESTING),
@@ -187,9 +189,12 @@ impl Spot<'_> {
             )
         };
         let is_same = |first: &Self| work(*first) == work(self) && !first.is_aftermath();
+        let names_a_step = self.reads().iter().any(|path| path[0] == "steps");
         let says_so = has_word(&self.names(), "retry* again attempt second try rerun");
         self.awaits_failure().then(|| {
-            self.earlier().filter(is_same).find(|it| says_so || !self.reads_of(*it).is_empty())
+            self.earlier()
+                .filter(is_same)
+                .find(|it| says_so && !names_a_step || !self.reads_of(*it).is_empty())
         })?
     }
 }

@@ -3,6 +3,7 @@
 use crate::check::finding::Level;
 use crate::check::graph::{Alert, Ending, Graph, Source, Spot, is_status};
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::trace::Scenario;
 
 pub const RULE: Rule = Rule {
     name: "alert-misses-failure",
@@ -42,6 +43,15 @@ fn never(graph: &Graph, alert: &Alert) -> Option<Draft> {
         || is_called && !is_blocked
         || graph.hears(alert, source, Ending::Success)
     {
+        return None;
+    }
+    let named: Vec<_> = alert.sources.iter().filter(is_named).filter_map(|it| it.spot()).collect();
+    let when_all_fail = |world: &Scenario| {
+        let scenario =
+            named.iter().fold(world.clone(), |world, it| it.ending(Ending::Failure, &world));
+        graph.play(alert.spot, scenario).is_some_and(|run| alert.spot.ran(&run))
+    };
+    if named.len() > 1 && alert.worlds.iter().any(when_all_fail) {
         return None;
     }
     let message = format!("this alert never fires, not even when `{}` fails", graph.title(source));

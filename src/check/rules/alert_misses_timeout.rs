@@ -6,7 +6,7 @@ use crate::check::graph::{Alert, Deed, Ending, Graph, Source, Spot};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::sweep::Run;
-use crate::trace::{Scenario, StandIn, format_duration};
+use crate::trace::{Scenario, format_duration};
 use crate::workflow::Job;
 
 pub const RULE: Rule = Rule {
@@ -22,43 +22,26 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(graph: &Graph) -> Vec<Draft> {
-    let (mut drafts, mut seen, mut has_warned) = (Vec::new(), Vec::new(), false);
-    for alert in graph.alerts() {
+    let (mut drafts, mut seen, mut warning) = (Vec::new(), Vec::new(), None);
+    let is_for_failures =
+        |it: &&Alert| it.spot.is_aftermath() || Spot::job(it.spot.job).is_aftermath();
+    for alert in graph.alerts().iter().filter(is_for_failures) {
         for (source, world) in &alert.heard {
-            let Some(job) = source.spot().filter(|it| !it.may_fail()).map(|it| it.job) else {
-                continue;
-            };
-            if seen.contains(&&job.id)
-                || !alert.decider(*source).is_aftermath()
-                    && !Spot::job(alert.spot.job).is_aftermath()
-            {
-                continue;
-            }
+            let watched = source.spot().filter(|it| !it.may_fail() && !seen.contains(&&it.job.id));
+            let Some(Spot { job, .. }) = watched else { continue };
             seen.push(&job.id);
-            let has_waits = declares_waits(graph, job);
-            if has_warned && !has_waits || graph.anyone_hears(*source, Ending::Timeout) {
+            if graph.anyone_hears(*source, Ending::Timeout) {
                 continue;
             }
             let case = Case { graph, alert, source: *source, job, world };
-            if let Some(error) = has_waits.then(|| case.overrun()).flatten() {
-                drafts.push(error);
-            } else if !has_warned && let Some(warning) = case.hang() {
-                drafts.push(warning);
-                has_warned = true;
+            match case.overrun() {
+                Some(error) => drafts.push(error),
+                None => warning = warning.or_else(|| case.hang()),
             }
         }
     }
+    drafts.extend(warning);
     drafts
-}
-
-/// Whether a budget, which takes many drills, could reach the job's timeout.
-fn declares_waits(graph: &Graph, job: &Job) -> bool {
-    let waits = |spot: Spot| {
-        let text = graph.text(spot);
-        ["sleep ", "timeout", "retry"].iter().any(|it| text.contains(it))
-            || graph.deeds(spot).iter().any(|it| it.is_limited)
-    };
-    job.as_steps().is_some_and(|job| job.timeout_minutes.is_some()) && Spot::all_in(job).any(waits)
 }
 
 struct Case<'c, 'a> {
@@ -72,19 +55,20 @@ struct Case<'c, 'a> {
 impl Case<'_, '_> {
     fn overrun(&self) -> Option<Draft> {
         let Self { graph, job, .. } = self;
+        job.as_steps()?.timeout_minutes.as_ref()?;
+        let (open, alone) = (Spot::all_in(job).next()?, Spot::job(job).alone(self.world));
+        let outline = graph.play(open, alone.clone())?;
+        open.legs(&outline).next().filter(|leg| graph.may_overrun(open, leg))?;
         let repository = graph.setting.repository;
         let document = repository.load(graph.document.path()).ok()?;
         let budget =
-            budget::of(repository, &document, &Spot::job(job).alone(graph.setting.base), &[])
-                .ok()?;
+            budget::of(repository, &document, &open.first_leg(&outline, &alone), &[]).ok()?;
         let worst = budget.jobs.into_iter().find(|it| it.times_out)?;
         let scenario = Scenario { lift_timeouts: false, ..worst.scenario? };
         let run =
             Run { trace: crate::runner::play(repository, &document, &scenario).ok()?, scenario };
         let leg = run.trace.jobs.iter().find(|leg| leg.timed_out)?;
-        // A step that merely has a generous limit of its own has not been seen to take that long.
-        let is_hung_step = |(_, it): &(String, StandIn)| !matches!(it, StandIn::Success(time) | StandIn::Failure(time) if time.is_zero());
-        if run.scenario.replace_step.iter().any(is_hung_step) || self.alert.spot.ran(&run) {
+        if self.alert.spot.ran(&run) {
             return None;
         }
         let (takes, limit) = (format_duration(worst.worst_case), format_duration(leg.timeout?));
@@ -104,8 +88,9 @@ impl Case<'_, '_> {
         let is_own_job = alert.spot.job.id == job.id;
         let before =
             Spot::all_in(job).filter(|it| !is_own_job || it.number() < alert.spot.number());
-        let unlimited: Vec<_> =
+        let mut unlimited: Vec<_> =
             before.filter_map(|it| Some((it, self.unlimited_call(it)?))).collect();
+        unlimited.sort_by_key(|(spot, _)| spot.script().is_some());
         unlimited.into_iter().rev().find_map(|(spot, call)| {
             let source = if is_own_job { Source::Here(spot) } else { self.source };
             let run = graph

@@ -100,7 +100,7 @@ fn drill<'a>(
 }
 
 fn cut_short(graph: &Graph, cleanup: Spot, call: &str, cancelled: &Run) -> Option<Draft> {
-    let allowed = cleanup.trace(cancelled)?.timeout?;
+    let allowed = cleanup.trace(cancelled)?.timeout.filter(|it| *it > Duration::from_mins(5))?;
     let slow = StandIn::Success(allowed.saturating_sub(Duration::from_secs(1)));
     let run = graph
         .play(cleanup, cleanup.replaced(slow, &cleanup.restored(cancelled.scenario.clone())))?;

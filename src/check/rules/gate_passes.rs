@@ -52,8 +52,9 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
     let play =
         |scenario: Scenario| graph.play_for_real(open, scenario, &|step| step.as_run().is_some());
     let passes = |run: &Run| matches!(gate.result(run), Conclusion::Success | Conclusion::Skipped);
+    let worlds = graph.worlds(&[gate]).into_iter().filter(|it| is_pull_request(graph.event_of(it)));
     let mut worlds =
-        graph.worlds(&[gate]).into_iter().filter(|it| is_pull_request(graph.event_of(it)));
+        worlds.filter_map(|it| Some(gate.first_leg(&graph.play(gate, it.clone())?, &it)));
     let world = worlds.find(|it| {
         play(it.clone())
             .is_some_and(|run| passes(&run) && (gate.ran(&run) || gate.awaits_failure()))
@@ -62,6 +63,7 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
         Some((need, play(need.ending(ending, &world)).filter(|run| need.ran(run))?))
     };
     let needs = graph.needs(job).map(Spot::job).filter(|it| !it.may_fail()).take(MOST_NEEDS);
+    let needs = needs.collect::<Vec<_>>().into_iter().rev();
     let (missed, caught): (Vec<_>, Vec<_>) =
         needs.filter_map(|it| after(it, Ending::Failure)).partition(|(_, run)| passes(run));
 
@@ -72,8 +74,7 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
     let is_gate = is_named || !caught.is_empty() || has_word(&names, VERDICT_NAMES) && !is_summary;
     // An action that judges is only stood in for, so its success shows nothing.
     let is_shown = |(_, run): &(Spot, Run)| is_gate && (!gate.ran(run) || !has_word(text, "alls"));
-    let timed_out =
-        caught.iter().rev().take(3).filter_map(|(need, _)| after(*need, Ending::Timeout));
+    let timed_out = caught.iter().take(3).filter_map(|(need, _)| after(*need, Ending::Timeout));
     let missed_timeout =
         || timed_out.filter(|(_, run)| passes(run)).find(is_shown).map(|it| (it, Ending::Timeout));
     let is_overlooked = |(need, _): &(Spot, Run)| {

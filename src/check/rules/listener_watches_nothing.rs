@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     name: "listener-watches-nothing",
     summary: "A `workflows:` entry matches no workflow's name",
     why: "`workflow_run` goes by the other workflow's `name:`, not by its file. After a rename the listener is never \
-          started again, and nothing says so. It is a warning, since the workflow may live on another branch.",
+          started again, and nothing says so. It is a warning, since the workflow may live on another branch, \
+          or a note for a leftover among entries that work.",
     fix: "write the `name:` of the watched workflow",
     examples: examples!("listener-watches-nothing"),
     examine: Examine::Workflow(examine),
@@ -51,8 +52,10 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         let run = graph
             .play(Spot::job(graph.workflow.jobs.first()?), graph.started_by("workflow_run"))?;
         // A file that is alone has most likely been copied out of its repository.
-        let level =
-            if others.is_empty() && !is_file(pattern) { Level::Note } else { Level::Warning };
+        let is_lone = others.is_empty() && !is_file(pattern);
+        // Beside entries that work, one that is like no name is left over from a workflow that was removed.
+        let is_leftover = near.is_empty() && event.workflows.iter().any(|(it, _)| exists(it));
+        let level = if is_lone || is_leftover { Level::Note } else { Level::Warning };
         let draft = Draft::new(
             level,
             &graph.file,
