@@ -21,7 +21,7 @@ pub use endings::{Ending, Hearing};
 pub use groups::Lock;
 pub use hearing::{Alert, Source};
 pub use listeners::names_workflow;
-pub use roles::Reach;
+pub use roles::{CLEANING, Reach};
 pub use spot::Spot;
 pub use words::has_word;
 pub use worlds::{is_pull_request, is_status};

@@ -9,6 +9,7 @@ const MESSENGERS: &str = "slack* discord* teams msteams telegram mail email send
     mattermost zulip lark feishu dingtalk pushover notif* alert*";
 const TESTING: &str =
     "test* e2e smoke* integration conformance bench* perf* validat* verif* lint* preview* pr";
+pub const CLEANING: &str = "clean* teardown tear destroy delete";
 const REPORTS: &str = "report* coverage allure result* dashboard* badge* log logs summary";
 /// Tools that reach whatever cluster or host is at hand, which in CI is mostly a throwaway one.
 const CLUSTER_TOOLS: &str =
@@ -156,10 +157,17 @@ impl<'a> Graph<'a> {
 
     /// The call with which a step removes something that outlives the runner.
     pub fn tears_down(&self, spot: Spot<'_>) -> Option<String> {
+        // An action may remove something on the way to its real work.
+        if spot.script().is_none() && !has_word(&spot.names(), CLEANING) {
+            return None;
+        }
         let is_remote = |deed: &&Deed| {
             let is_cloud =
                 has_word(deed.program(), CLOUD_TOOLS) || has_word(&deed.name(), "destroy teardown");
-            deed.profile.effect == Effect::TearsDown && deed.profile.network && is_cloud
+            deed.profile.effect == Effect::TearsDown
+                && deed.profile.network
+                && is_cloud
+                && deed.name() != "aws s3 rm"
         };
         let deeds = self.deeds(spot);
         deeds.iter().find(is_remote).filter(|_| !self.has_own_cluster(spot.job)).map(Deed::name)

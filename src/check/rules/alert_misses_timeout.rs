@@ -2,7 +2,7 @@
 
 use crate::budget;
 use crate::check::finding::Level;
-use crate::check::graph::{Alert, Deed, Ending, Graph, Source, Spot};
+use crate::check::graph::{Alert, Deed, Ending, Graph, Source, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::sweep::Run;
@@ -20,6 +20,9 @@ pub const RULE: Rule = Rule {
     examples: examples!("alert-misses-timeout"),
     examine: Examine::Workflow(examine),
 };
+
+/// Their work on the runner ends by itself.
+const QUICK_TOOLS: &str = "git tar zip unzip gzip zstd md5sum sha* yq";
 
 fn examine(graph: &Graph) -> Vec<Draft> {
     let (mut drafts, mut seen, mut warning) = (Vec::new(), Vec::new(), None);
@@ -90,7 +93,8 @@ impl Case<'_, '_> {
             Spot::all_in(job).filter(|it| !is_own_job || it.number() < alert.spot.number());
         let mut unlimited: Vec<_> =
             before.filter_map(|it| Some((it, self.unlimited_call(it)?))).collect();
-        unlimited.sort_by_key(|(spot, _)| spot.script().is_some());
+        unlimited
+            .sort_by_key(|(spot, _)| spot.uses().is_none_or(|(it, _)| it.name.starts_with('.')));
         unlimited.into_iter().rev().find_map(|(spot, call)| {
             let source = if is_own_job { Source::Here(spot) } else { self.source };
             let run = graph
@@ -119,7 +123,8 @@ impl Case<'_, '_> {
             !it.is_limited
                 && it.profile.can_fail
                 && (it.profile.network
-                    || it.profile.effect == Effect::LocalWork && it.program() != "git")
+                    || it.profile.effect == Effect::LocalWork
+                        && !has_word(it.program(), QUICK_TOOLS))
         };
         deeds.iter().filter(|it| !it.program().contains('$')).rfind(can_hang).map(|it| it.name())
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::check::finding::Level;
-use crate::check::graph::{Deed, Ending, Graph, Source, Spot, has_word};
+use crate::check::graph::{CLEANING, Deed, Ending, Graph, Source, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::sweep::Run;
@@ -41,7 +41,7 @@ fn drill<'a>(
         };
         graph.deeds(spot).iter().any(by_same_tool)
     };
-    let is_named = |spot: Spot| has_word(&spot.names(), "clean* teardown tear destroy delete");
+    let is_named = |spot: Spot| has_word(&spot.names(), CLEANING);
     let is_work = |it: &Spot| graph.tears_down(*it).is_none() && graph.is_work(*it);
     let (work, decider) = match cleanup.earlier().any(creates)
         || cleanup.is_aftermath() && !is_named(job)
