@@ -132,10 +132,9 @@ impl Check {
         };
         match self.format {
             Format::Text => {
-                if self.endings {
-                    output::print(&Hearing::table(&report.endings))?;
-                }
-                output::print(&View { palette: output::palette(), ..view }.to_string())?
+                let table = self.endings.then(|| Hearing::table(&report.endings) + "\n");
+                let view = View { palette: output::palette(), ..view };
+                output::print(&format!("{}{view}", table.unwrap_or_default()))?
             }
             Format::Json => output::print_json(&report)?,
             Format::Sarif => output::print(&report::sarif(view).map_err(unwritable)?)?,

@@ -43,9 +43,9 @@ impl Hearing {
             lines.push(String::new());
         }
         if rows.is_empty() {
-            "No alert about a failure was found\n\n".into()
+            "No alert about a failure was found\n".into()
         } else {
-            lines.join("\n") + "\n"
+            lines.join("\n")
         }
     }
 }
