@@ -48,10 +48,8 @@ fn find(name: &str) -> Option<PathBuf> {
         SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|p| p.is_file())
     };
     if name.contains('/') {
-        return Path::new(name)
-            .is_absolute()
-            .then(|| PathBuf::from(name))
-            .filter(|path| path.is_file());
+        // Only an executable: whatever is found becomes readable in the sandbox.
+        return Path::new(name).is_absolute().then(|| which::which(name).ok()).flatten();
     }
     // The runner's `python` is Python 3, which many machines have only under the longer name.
     in_system(name)

@@ -22,7 +22,7 @@ const MENDS_FOR_HEALTH: usize = 8;
 const MENDS_FOR_TARGET: usize = 3;
 const MAX_WORLDS: usize = 30;
 /// Exploring needs no loop to run its course.
-const CALLS_WHILE_EXPLORING: u32 = 150;
+const CALLS_WHILE_EXPLORING: u32 = 100;
 
 /// How much of a step has been drilled.
 #[derive(Debug, Clone, PartialEq)]
@@ -126,22 +126,18 @@ impl<'a> Study<'a> {
             return Ok(run.clone());
         }
         let mut scenario = self.scenario(tweaks);
-        let limits = scenario.limits;
-        scenario.limits.calls = limits.calls.min(CALLS_WHILE_EXPLORING);
+        scenario.limits.calls = scenario.limits.calls.min(CALLS_WHILE_EXPLORING);
         let run = match (self.play(scenario), self.worlds.last()) {
             // A guess can be one that no scenario may hold, such as a file where a folder is.
             (Err(Error::Usage(_)), Some((_, last))) => return Ok(last.clone()),
             (run, _) => run?.ok_or_else(|| Error::Unsupported("the step does not start".into()))?,
         };
-        // A run that kept within the lower limit is the same run without it.
-        let run = match run.step().limit {
-            Some(_) => run,
-            None => Rc::new(Run {
-                scenario: Scenario { limits, ..run.scenario.clone() },
-                trace: run.trace.clone(),
-            }),
+        // Replays are shorter without a limit that was never met.
+        let run = if run.step().limit.is_none() {
+            self.play(self.scenario(tweaks))?.unwrap_or(run)
+        } else {
+            run
         };
-        self.runs.borrow_mut().push(run.clone());
         for file in &run.step().footprint.scripts {
             if self.scripts.iter().all(|script| script.file != *file)
                 && !file.starts_with('/')

@@ -8,7 +8,7 @@ use super::steer::Steering;
 use super::tweaks::{Tweaks, Want};
 use super::{Run, Script, Site, Subject};
 use crate::shell::Command;
-use crate::trace::{Call, Fault, Rule, Scenario};
+use crate::trace::{Assumed, Call, Fault, Rule, Scenario};
 use crate::{Error, Result, runner};
 
 pub struct Study<'a> {
@@ -34,6 +34,15 @@ impl Study<'_> {
     pub(super) fn play(&self, scenario: Scenario) -> Result<Option<Rc<Run>>> {
         if let Some(known) = self.runs.borrow().iter().find(|run| run.scenario == scenario) {
             return Ok(Some(known.clone()));
+        }
+        // A run that kept within one limit on calls is the same run under a higher one.
+        let is_same = |run: &&Rc<Run>| {
+            let is_within =
+                run.step().limit.is_none() && run.scenario.limits.calls <= scenario.limits.calls;
+            is_within && Scenario { limits: scenario.limits, ..run.scenario.clone() } == scenario
+        };
+        if let Some(known) = self.runs.borrow().iter().find(is_same) {
+            return Ok(Run::new(scenario.clone(), known.trace.clone()).map(Rc::new));
         }
         let trace = runner::play(self.subject.repository, self.subject.document, &scenario)?;
         let run = Run::new(scenario, trace).map(Rc::new);
@@ -113,6 +122,24 @@ impl Study<'_> {
         let flow = script.flow(site.command, false);
         tweaks.unforce(|(index, id)| index == site.script && flow.commands.contains(&id));
         tweaks.heal(site.spot());
+        // Where an invented value names the program, a second opinion must keep that name.
+        let names_it = |value: &&Assumed| {
+            value.invented
+                && value
+                    .value
+                    .split(' ')
+                    .any(|word| word.rsplit('/').next() == Some(site.program()))
+        };
+        for value in self
+            .baseline(site)
+            .trace
+            .assumed
+            .iter()
+            .filter(names_it)
+            .filter(|value| !value.path.starts_with("secrets."))
+        {
+            tweaks.set(value.path.clone(), Want::exactly(&value.value));
+        }
         steer(&mut Steering::new(script, site.script, &mut tweaks));
         self.scenario(&tweaks)
     }

@@ -1,15 +1,18 @@
 //! What the retry rules share: the drill in which a probe always fails, and how to read it.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use crate::shell::{Command, CommandKind, Frame};
 use crate::sweep::{Retry, Run, Shape, Site, Stop, Study};
-use crate::trace::{ExitCause, Fault, Rule, Scenario, counted};
+use crate::trace::{ExitCause, Fault, Match, Place, Rule, Scenario, counted};
 
 /// Loops of more passes than this are left to the rules that need only their first few.
 pub const MOST_PASSES: u64 = 400;
 /// Enough calls to see whether a loop gets past its first passes.
-const CALLS_FOR_A_LOOK: u32 = 40;
+const CALLS_FOR_A_LOOK: u32 = 24;
+/// How long a pass is made to take in a long loop that watches the clock.
+pub const HURRIED_PASS: Duration = Duration::from_mins(1);
 
 impl Retry<'_> {
     /// Whether nothing in its text ends it but the answer that it waits for.
@@ -30,6 +33,33 @@ impl Retry<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Has each pass take this long, so that a loop that watches the clock needs few of them.
+    pub fn hurried(&self, site: &Site, mut scenario: Scenario, pass: Duration) -> Scenario {
+        let sleeps = self
+            .commands
+            .iter()
+            .map(|&id| self.script.command(id))
+            .filter(|it| it.runs_any(&["sleep"]));
+        let place = |sleep| self.script.is_step().then(|| Place::Line(self.script.line_of(sleep)));
+        let mut targets: Vec<Match> = sleeps
+            .map(|sleep| Match { program: "sleep".into(), place: place(sleep), words: Vec::new() })
+            .collect();
+        if targets.is_empty() && scenario.fail.iter().all(|rule| rule.target != site.target) {
+            targets.push(site.target.clone());
+        }
+        scenario.fail.extend(
+            targets.into_iter().map(|target| Rule { target, sequence: vec![Fault::Slow(pass)] }),
+        );
+        scenario
+    }
+
+    /// Whether the clock ends it, and not a count.
+    pub fn watches_clock(&self) -> bool {
+        self.facts().is_some_and(|facts| {
+            facts.bound.is_none() && (facts.is_bounded_by_clock || facts.is_under_timeout)
+        })
     }
 
     /// `3 attempts`, or `more attempts` where the number is not known.
@@ -74,10 +104,13 @@ pub fn exhausted(study: &Study, retry: &Retry, site: &Site) -> Option<Rc<Run>> {
     let short = study.drill(first_passes(study, site, outage(study, site)))?;
     let is_too_long =
         retry.has_no_bound() || retry.advertised(&short).is_some_and(|count| count > MOST_PASSES);
-    if short.step().limit.is_some() && is_too_long {
-        None
-    } else {
-        study.drill(outage(study, site))
+    match short.step().limit {
+        None => study.drill(outage(study, site)),
+        Some(_) if is_too_long => None,
+        Some(_) if retry.watches_clock() => {
+            study.drill(retry.hurried(site, outage(study, site), HURRIED_PASS))
+        }
+        Some(_) => study.drill(outage(study, site)),
     }
 }
 

@@ -1,9 +1,10 @@
 //! A retry that runs out of attempts and carries on as if one had worked.
 
-use super::attempts::{exhausted, is_excused, outage};
+use super::attempts::{exhausted, is_excused};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
+use crate::shell::Command;
 use crate::sweep::{Retry, Run, Shape, Site, Study};
 use crate::trace::counted;
 
@@ -35,7 +36,15 @@ fn gives_up_loudly(retry: &Retry) -> bool {
     let Shape::Loop(repeated, facts) = &retry.shape else { return false };
     let script = retry.script;
     let next = script.hints.commands.iter().skip(repeated.commands.end).find(|it| it.runs_any(&["exit", "return"]));
-    facts.is_under_timeout || next.is_some_and(|exit| exit.frames.is_empty() && script.fails_in(&(exit.id..exit.id + 1)))
+    let guards_failure = |exit: &Command| {
+        let tested = script.guards(exit).next().map(|guard| script.tested_by(&guard)).unwrap_or_default();
+        let counts = |name: &str| facts.counters.contains(name) || repeated.variable.as_deref() == Some(name);
+        script.fails_in(&(exit.id..exit.id + 1)) && script.hints.commands_in(&tested).iter().any(|test| test.variables().any(counts))
+    };
+    // With `while true`, nothing but a jump ends it.
+    let is_endless = script.hints.commands_in(&repeated.condition).iter().any(|it| it.runs_any(&["true", ":"]));
+    let jumps = || script.hints.commands_in(&repeated.body).iter().filter(|it| it.runs_any(&["exit", "break", "return"]));
+    is_endless && jumps().any(guards_failure) || facts.is_under_timeout || next.is_some_and(|exit| exit.frames.is_empty() && script.fails_in(&(exit.id..exit.id + 1)))
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
@@ -43,10 +52,10 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         let calls = study.calls_of(site, run);
         run.is_green() && calls.len() >= 2 && retry.advertised(run).is_none_or(|count| calls.len() as u64 + 1 >= count) && !was_rescued(study, retry, site, run)
     };
-    ends_green(&*exhausted(study, retry, site)?).then_some(())?;
+    let exhaustion = exhausted(study, retry, site).filter(|run| ends_green(run))?;
     // A loop that goes round as often when nothing fails is not waiting for this call.
     let healthy = study.baseline(site);
-    let run = study.prove(outage(study, site), ends_green)?;
+    let run = study.prove(exhaustion.scenario.clone(), ends_green)?;
     let made = study.calls_of(site, &run).len();
     if study.calls_of(site, healthy).len() >= made && healthy.step().limit.is_none() && !retry.speaks_of_attempts {
         return None;

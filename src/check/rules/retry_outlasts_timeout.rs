@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::attempts::{MOST_PASSES, first_passes};
+use super::attempts::{HURRIED_PASS, MOST_PASSES, first_passes};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::{Retry, Run, Site, Study};
@@ -33,6 +33,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         let look = study.drill(first_passes(study, site, scenario.clone()))?;
         could_overrun(study, retry, site, &look).then_some((fault, scenario))
     })?;
+    let scenario = if retry.watches_clock() { retry.hurried(site, scenario, HURRIED_PASS) } else { scenario };
     let is_cut_off = |run: &Run| run.timed_out() && study.calls_of(site, run).len() >= 2;
     let run = study.prove(scenario, is_cut_off)?;
     let (made, is_steps_own) = (study.calls_of(site, &run).len(), run.step().timed_out);
@@ -44,8 +45,8 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         (false, true) => Level::Error,
         (false, false) => Level::Warning,
     };
-    let of = retry.advertised(&run).map(|count| format!(" of {count}")).unwrap_or_default();
-    let draft = Draft::new(level, &retry.script.file, retry.line, format!("the timeout of {limit} ends this retry in attempt {made}{of}"))
+    let when = retry.advertised(&run).map_or("before its own deadline".into(), |count| format!("in attempt {made} of {count}"));
+    let draft = Draft::new(level, &retry.script.file, retry.line, format!("the timeout of {limit} ends this retry {when}"))
         .injected_at(site, fault)
         .promised(format!("{}, and then the script's own ending", retry.promise(&run)))
         .happened(match is_steps_own {

@@ -6,7 +6,7 @@ use super::attempts::first_passes;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::{Retry, Run, Site, Study};
-use crate::trace::{self, Fault, Match, Place, Scenario, format_duration};
+use crate::trace::format_duration;
 
 pub const RULE: Rule = Rule {
     name: "retry-unbounded",
@@ -36,7 +36,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         let look = study.drill(first_passes(study, site, scenario.clone()))?;
         (study.calls_of(site, &look).len() > 3 && (look.timed_out() || look.step().limit.is_some())).then_some(())?;
         let never_ends = |run: &Run| run.timed_out() && !study.calls_of(site, run).is_empty();
-        Some((study.prove(hurried(retry, site, scenario), never_ends)?, injected))
+        Some((study.prove(retry.hurried(site, scenario, STRETCHED_SLEEP), never_ends)?, injected))
     })?;
     let forgotten = retry.facts().and_then(|facts| facts.intended_bound);
     let level = match forgotten {
@@ -55,14 +55,3 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     Some(if forgotten.is_some() { draft.fix("raise the counter in each pass: it never changes") } else { draft })
 }
 
-/// Has each pass take an hour.
-fn hurried(retry: &Retry, site: &Site, mut scenario: Scenario) -> Scenario {
-    let sleeps = retry.commands.iter().map(|&id| retry.script.command(id)).filter(|it| it.runs_any(&["sleep"]));
-    let place = |sleep| retry.script.is_step().then(|| Place::Line(retry.script.line_of(sleep)));
-    let targets: Vec<Match> = sleeps.map(|sleep| Match { program: "sleep".into(), place: place(sleep), words: Vec::new() }).collect();
-    if targets.is_empty() && scenario.fail.iter().all(|rule| rule.target != site.target) {
-        scenario.fail.push(trace::Rule { target: site.target.clone(), sequence: vec![Fault::Slow(STRETCHED_SLEEP)] });
-    }
-    scenario.fail.extend(targets.into_iter().map(|target| trace::Rule { target, sequence: vec![Fault::Slow(STRETCHED_SLEEP)] }));
-    scenario
-}

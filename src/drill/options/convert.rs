@@ -128,6 +128,10 @@ impl Options {
             "`variant` is 0 or 1"
         } else if self.sandbox == Some(Sandbox::Off) && matches!(source, Source::File { .. }) {
             "a file cannot turn the sandbox off; pass `--sandbox off` yourself"
+        } else if self.real.iter().any(|name| name.starts_with('/'))
+            && matches!(source, Source::File { .. })
+        {
+            "a file gives `real` a program's name, not its path on one machine"
         } else {
             return Ok(());
         };
