@@ -250,7 +250,8 @@ fn first_guess(script: &Script) -> Tweaks {
     {
         Steering::new(script, 0, &mut tweaks).leave(repeated);
     }
-    if tweaks.has_failures() && !hints.loops.iter().any(|repeated| !repeated.condition.is_empty()) {
+    // Only a `while` loop can be waiting for a call to fail.
+    if tweaks.has_failures() && hints.loops.iter().all(|repeated| repeated.condition.is_empty()) {
         tweaks = Tweaks::default();
     }
     if hints
@@ -264,7 +265,7 @@ fn first_guess(script: &Script) -> Tweaks {
             .iter()
             .filter(|it| script.runs(it) == Runs::Fake && it.frames.contains(&Frame::Background))
         {
-            tweaks.fail(
+            tweaks.arrange(
                 (0, server.id),
                 script.target(server, server.program().unwrap_or_default()),
                 vec![Fault::Hang],

@@ -215,10 +215,17 @@ impl<'a> Steering<'a> {
                     .iter()
                     .map(|word| word.literal.clone().unwrap_or_default())
                     .collect();
-                self.tweaks.fail(
+                let profile = fakes::profile(&argv);
+                let inject = if profile.status_is_answer && !profile.network {
+                    Tweaks::arrange
+                } else {
+                    Tweaks::fail
+                };
+                inject(
+                    self.tweaks,
                     spot,
                     script.target(command, program),
-                    vec![Fault::Exit(fakes::profile(&argv).failure_status)],
+                    vec![Fault::Exit(profile.failure_status)],
                 );
             }
             (Runs::Function, _) => {
@@ -320,7 +327,7 @@ impl<'a> Steering<'a> {
             TestKind::Installed => {
                 let spot = (self.index, command.id);
                 return match test.subject.as_ref().and_then(|name| self.known(name, command)) {
-                    Some(program) if !holds => self.tweaks.fail(
+                    Some(program) if !holds => self.tweaks.arrange(
                         spot,
                         Match { program, place: None, words: Vec::new() },
                         vec![Fault::Missing, Fault::Ok],

@@ -1,6 +1,6 @@
 //! What is changed about a step's surroundings so that it takes one path or another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -73,6 +73,8 @@ pub struct Tweaks {
     /// Replies for real tools, which then do not look at their input. A last resort.
     forced: BTreeMap<Spot, (Match, Want)>,
     faults: BTreeMap<Spot, Rule<Fault>>,
+    /// The faults that are ordinary states of the world: a server that stays up, a tool that says no or is not there.
+    harmless: BTreeSet<Spot>,
     files: BTreeMap<String, Want>,
     env: BTreeMap<String, Want>,
     set: BTreeMap<String, Want>,
@@ -103,6 +105,12 @@ impl Tweaks {
         self.faults.insert(spot, Rule { target, sequence });
     }
 
+    /// Like [`Self::fail`], where that is nothing going wrong.
+    pub fn arrange(&mut self, spot: Spot, target: Match, sequence: Vec<Fault>) {
+        self.harmless.insert(spot);
+        self.fail(spot, target, sequence);
+    }
+
     pub fn heal(&mut self, spot: Spot) {
         self.faults.remove(&spot);
     }
@@ -128,9 +136,9 @@ impl Tweaks {
         self.forced.retain(|spot, _| !is_affected(*spot));
     }
 
-    /// Whether some call is made to fail. A server that is left running does not count.
+    /// Whether some call is made to fail.
     pub fn has_failures(&self) -> bool {
-        self.faults.values().any(|rule| rule.sequence != [Fault::Hang])
+        self.faults.keys().any(|spot| !self.harmless.contains(spot))
     }
 
     /// `base` with these changes. What the user gave in it comes last, and so wins.

@@ -22,7 +22,7 @@ jobs:
             echo "Attempt $attempt/$ATTEMPTS"
             reply=$(curl -fsS --max-time 120 -X POST "${{ vars.API_URL }}/collect" -u "ci:$API_KEY")
             if [ $? -eq 0 ]; then
-              echo "reply=$reply" >> "$GITHUB_OUTPUT"
+              echo "reply=$(head -n 1 <<< "$reply")" >> "$GITHUB_OUTPUT"
               exit 0
             fi
             [ "$attempt" -eq "$ATTEMPTS" ] || sleep 30

@@ -20,8 +20,8 @@ jobs:
           # drill: begin
           for attempt in $(seq "$ATTEMPTS"); do
             echo "Attempt $attempt/$ATTEMPTS"
-            if reply=$(curl -fsS --max-time 420 -X POST "${{ vars.API_URL }}/collect" -u "ci:$API_KEY"); then
-              echo "reply=$reply" >> "$GITHUB_OUTPUT"
+            if reply=$(curl -fsS --max-time 420 -X POST "${{ vars.API_URL }}/collect" -u "ci:$API_KEY" -H "Idempotency-Key: $GITHUB_RUN_ID"); then
+              echo "reply=$(head -n 1 <<< "$reply")" >> "$GITHUB_OUTPUT"
               exit 0
             fi
             [ "$attempt" -eq "$ATTEMPTS" ] || sleep 30

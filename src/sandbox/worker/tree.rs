@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
-use std::time::{Duration, Instant};
 
 use libc::c_long;
 use nix::errno::Errno;
@@ -13,8 +12,6 @@ use nix::unistd::{Pid, getpgid, getpid};
 
 use super::wire;
 
-/// A process that has been a zombie for this long has a parent that is not going to react.
-const ZOMBIE_PATIENCE: Duration = Duration::from_millis(50);
 /// Files of more tasks than this are not kept open.
 const MAX_WATCHED: usize = 128;
 
@@ -22,7 +19,6 @@ pub struct Tree {
     /// The lists of children of the worker's threads: orphans, and the steps.
     own_children: Vec<File>,
     watched: HashMap<Pid, Task>,
-    zombies: HashMap<Pid, Instant>,
     /// Whether any process has started a thread. Until then none needs a look at its `task` folder.
     pub has_threads: bool,
 }
@@ -172,12 +168,7 @@ impl Tree {
         let lists = [worker, spawner]
             .map(|thread| File::open(format!("/proc/{worker}/task/{thread}/children")));
         let own_children = lists.into_iter().collect::<Result<_, _>>()?;
-        Ok(Self {
-            own_children,
-            watched: HashMap::new(),
-            zombies: HashMap::new(),
-            has_threads: false,
-        })
+        Ok(Self { own_children, watched: HashMap::new(), has_threads: false })
     }
 
     fn top_level(&self) -> Vec<Pid> {
@@ -210,10 +201,13 @@ impl Tree {
                         processes.extend(pids(&reread(&task.children).unwrap_or_default()));
                         seen.push((thread, counters, (seen.len() < MAX_WATCHED).then_some(task)));
                     }
-                    None => still &= self.is_settled_zombie(thread),
+                    None => still &= matches!(status(thread), Some(('Z', _))),
                 }
             }
         }
+        // A process becomes a zombie and wakes its parent under the lock that a list of children takes. So after this
+        // read, a parent that is going to react to one of the zombies seen has been woken.
+        still = still && self.top_level() == top_level;
         for (thread, counters, task) in seen {
             let Some(task) = task.or_else(|| Task::open(thread)) else { return false };
             still = still && task.is_asleep() && task.run_counters() == counters;
@@ -221,11 +215,6 @@ impl Tree {
                 self.watched.insert(thread, task);
             }
         }
-        still && self.top_level() == top_level
-    }
-
-    fn is_settled_zombie(&mut self, pid: Pid) -> bool {
-        matches!(status(pid), Some(('Z', _)))
-            && self.zombies.entry(pid).or_insert_with(Instant::now).elapsed() > ZOMBIE_PATIENCE
+        still
     }
 }
