@@ -24,8 +24,6 @@ impl Study<'_> {
         let mut steering = Steering::new(script, index, &mut tweaks);
         steering.reach(command);
         steer(&mut steering);
-        // A counted loop keeps its count.
-        tweaks.unforce(|(of, id)| of == index && script.command(id).runs_any(&["seq"]));
         self.scenario(&tweaks)
     }
 

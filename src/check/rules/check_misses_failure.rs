@@ -58,6 +58,8 @@ fn drill<'a>(graph: &Graph<'a>, check: Spot<'a>) -> Option<Draft> {
     let why = match (by_output, tested.may_fail()) {
         (true, _) => "nothing in its script writes that output",
         (false, true) => "`continue-on-error` hides it from all but `outcome`",
+        // It could see this failure, so it is waiting for that of another step.
+        (false, false) if check.is_aftermath() => return None,
         (false, false) => "the condition has no status function",
     };
     let is_dead = !by_output && !check.is_aftermath();
