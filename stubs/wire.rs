@@ -57,6 +57,8 @@ pub const STEP: u32 = 2;
 
 /// The program is the relay.
 pub const RELAYED: u32 = 4;
+/// The program is to make its stdin its controlling terminal.
+pub const TERMINAL: u32 = 8;
 
 /// Tells a program who it is. The value is a [`Ticket`], as three numbers of eight hex digits.
 pub const TICKET_PREFIX: &[u8] = b"STEPDRILL_TICKET=";

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Launch, LaunchId, Pause, Reach, SessionSetup, Signal};
+use super::{Keys, Launch, LaunchId, Pause, Reach, SessionSetup, Signal};
 use crate::trace::Sandbox;
 
 /// The `argv[0]` that turns any executable that links this crate into a worker.
@@ -37,6 +37,7 @@ pub enum Command {
     CheckOut(String),
     Launch(LaunchId, Box<Launch>),
     Signal(LaunchId, Signal, Reach),
+    Type(Keys),
 }
 
 /// The programs of this machine that the user asked for, by the names that they answer to.

@@ -57,6 +57,26 @@ pub struct Launch {
     pub sites: Vec<CallSite>,
     /// Files to read, and then remove, when the process has finished.
     pub collect: Vec<String>,
+    /// Whether it gets a pseudo-terminal in place of pipes. The session then only serves
+    /// [`Session::converse`](super::Session::converse).
+    pub on_terminal: bool,
+}
+
+/// What a person has typed, and the size of their terminal.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Keys {
+    pub bytes: Vec<u8>,
+    pub columns: u16,
+    pub rows: u16,
+}
+
+/// What a launch on a terminal has printed since the last look.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Screen {
+    pub bytes: Vec<u8>,
+    /// Whether everything waits for a key.
+    pub is_idle: bool,
+    pub end: Option<End>,
 }
 
 /// A command in a script. Shells report lines loosely or not at all, so calls are snapped to these.
@@ -102,6 +122,8 @@ pub enum Pause {
     /// A launched process has exited and its output has ended, or five seconds have passed since it exited.
     /// After a limit, every unfinished launch is killed and reported this way at once.
     Finished(Box<Finished>),
+    /// A launch on a terminal has had its turn.
+    Screen(Screen),
 }
 
 /// All that a launch and its descendants did. Paths in it read as on GitHub.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::channel::{Command, Reply, Request};
 use super::checkout::Checkout;
 use super::pool::{self, Worker};
-use super::{Launch, LaunchId, Pause, Reach, SessionSetup, Signal, local};
+use super::{Keys, Launch, LaunchId, Pause, Reach, Screen, SessionSetup, Signal, local};
 use crate::trace::Sandbox;
 use crate::{Error, Result};
 
@@ -90,6 +90,16 @@ impl Session {
                 }
                 Reply::Ready { .. } | Reply::Broken(_) | Reply::Rejected(_) => return Err(broken()),
             }
+        }
+    }
+
+    /// Types to the launch on a terminal, and lets it run for a moment.
+    pub fn converse(&mut self, keys: Keys) -> Result<Screen> {
+        self.queue(Command::Type(keys))?;
+        match self.advance(self.now)? {
+            Pause::Screen(screen) => Ok(screen),
+            Pause::Finished(done) => Ok(Screen { end: Some(done.end), ..Screen::default() }),
+            Pause::Deadline | Pause::Exited(_) => Err(broken()),
         }
     }
 

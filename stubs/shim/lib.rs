@@ -49,6 +49,11 @@ unsafe extern "C" fn on_load(_: c_int, _: c::Strings, env: c::Strings) {
     if has_flag(wire::STEP) {
         ask(wire::HELLO, [0; 3]);
     }
+    if has_flag(wire::TERMINAL) {
+        const TIOCSCTTY: u64 = 0x540e;
+        // SAFETY: takes no pointer. `posix_spawn` cannot do this, and Ctrl-C needs it.
+        unsafe { c::syscall(c::SYS_IOCTL, 0i64, TIOCSCTTY, 0u64) };
+    }
 }
 
 fn has_flag(flag: u32) -> bool {

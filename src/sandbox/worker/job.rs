@@ -23,6 +23,7 @@ use super::notify::{Answer, Caller};
 use super::perform::Performance;
 use super::programs::{ImageId, Programs};
 use super::spawner::Order;
+use super::terminal::Terminal;
 use super::tree::{self, Tree};
 use super::{Machine, while_doing, wire};
 use crate::sandbox::channel::LocalPrograms;
@@ -64,13 +65,14 @@ pub struct Job<'a> {
     /// The line and command at which a subshell last stopped early.
     pub subshell_exit: Option<(u32, String)>,
     pub last_progress: Instant,
+    pub terminal: Option<Terminal>,
     buffer: Vec<u8>,
     pinning: Option<Pinning>,
 }
 
 /// What one look at the descriptors found.
 #[derive(PartialEq, PartialOrd)]
-enum Stir {
+pub enum Stir {
     Nothing,
     /// Processes are getting on with their work.
     Work,
@@ -133,6 +135,7 @@ impl<'a> Job<'a> {
             forks: 0,
             subshell_exit: None,
             last_progress: Instant::now(),
+            terminal: None,
             buffer: vec![0; 1 << 16],
             pinning: Pinning::to_current_core(machine.spawner.thread),
         })
@@ -175,11 +178,14 @@ impl<'a> Job<'a> {
         }) {
             return Ok(Err(format!("the working directory '{directory}' does not exist")));
         }
-        let (program, ticket) = match self.first_image(id)? {
+        let (program, mut ticket) = match self.first_image(id)? {
             Ok(started) => started,
             Err(reason) => return Ok(Err(reason)),
         };
         let running = self.launches.entry(id).or_default();
+        if running.launch.on_terminal {
+            ticket.flags |= wire::TERMINAL;
+        }
         let ours = [
             String::from_utf8_lossy(&ticket.entry()[..wire::TICKET_ENTRY_LEN]).into_owned(),
             format!("LD_PRELOAD={}", self.machine.scratch.shim().display()),
@@ -193,17 +199,24 @@ impl<'a> Job<'a> {
             .chain(tmpdir)
             .chain(theirs.map(|(name, value)| format!("{name}={value}")));
         let c_string = |text: String| CString::new(text.replace('\0', "")).unwrap_or_default();
-        let ((stdout, stdout_end), (stderr, stderr_end)) = (Stream::open()?, Stream::open()?);
+        let (ends, streams) = if running.launch.on_terminal {
+            let (terminal, ends) = Terminal::open(id)?;
+            self.terminal = Some(terminal);
+            (ends, Vec::new())
+        } else {
+            let ((stdout, stdout_end), (stderr, stderr_end)) = (Stream::open()?, Stream::open()?);
+            ([pipe2(OFlag::O_CLOEXEC)?.0, stdout_end, stderr_end], vec![stdout, stderr])
+        };
         let order = Order {
             program,
             argv: running.launch.argv.iter().cloned().map(c_string).collect(),
             env: env.map(c_string).collect(),
-            streams: [pipe2(OFlag::O_CLOEXEC)?.0, stdout_end, stderr_end],
+            streams: ends,
         };
         match self.machine.spawner.spawn(order)? {
             Ok(pid) => {
                 (running.pid, running.streams, self.speaker) =
-                    (Some(pid), vec![stdout, stderr], Some(Caller(pid)))
+                    (Some(pid), streams, Some(Caller(pid)))
             }
             Err(error @ (Errno::E2BIG | Errno::ENOEXEC)) => return Ok(Err(error.desc().into())),
             Err(error) => return Err(while_doing("start the shell")(error)),
@@ -284,7 +297,7 @@ impl<'a> Job<'a> {
     }
 
     /// Serves whatever is ready within `patience`.
-    fn pump(&mut self, patience: Duration) -> io::Result<Stir> {
+    pub fn pump(&mut self, patience: Duration) -> io::Result<Stir> {
         let machine = self.machine;
         let mut streams = Vec::new();
         let mut watched =
@@ -345,7 +358,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn release_one(&mut self) -> bool {
+    pub fn release_one(&mut self) -> bool {
         let listener = &self.machine.listener;
         for waiter in self.agenda.take_departed(|id| listener.is_waiting(id)) {
             if let Turn::Resume(_, image) = waiter.turn {
@@ -398,7 +411,7 @@ impl<'a> Job<'a> {
         Ok(None)
     }
 
-    fn give_up(&mut self, limit: &Limit) {
+    pub fn give_up(&mut self, limit: &Limit) {
         tree::kill_all();
         self.agenda = Agenda::default();
         self.last_progress = Instant::now();

@@ -19,6 +19,7 @@ mod recall;
 mod scratch;
 mod sites;
 mod spawner;
+mod terminal;
 mod tree;
 #[path = "../../../stubs/wire.rs"]
 mod wire;
@@ -152,11 +153,12 @@ fn serve(parent: &Parent) -> io::Result<()> {
                 (Command::CheckOut(folder), Some(job)) => job.files.check_out(folder.as_ref())?,
                 (Command::Launch(id, launch), Some(job)) => job.launch(id, *launch)?,
                 (Command::Signal(id, signal, reach), Some(job)) => job.signal(id, signal, reach),
+                (Command::Type(keys), Some(job)) => job.type_in(keys),
                 (_, None) => {}
             }
         }
         let job = job.as_mut().ok_or_else(|| io::Error::other("no session is open"))?;
-        let pause = job.advance(until)?;
+        let pause = if job.terminal.is_some() { job.converse()? } else { job.advance(until)? };
         parent.send(&Reply::Paused { pause, now: job.now })?;
     }
 }

@@ -168,7 +168,10 @@ impl Job<'_> {
                 (_, Some(descriptor)) if operation.changes_metadata() => {
                     self.files.change_through_descriptor(caller, descriptor, operation)
                 }
-                (Operation::Open { .. }, _) => Ok(Answer::Proceed),
+                (Operation::Open { flags, .. }, _) => {
+                    let own = self.terminal.as_ref().and_then(|it| it.reopen(caller, path, flags));
+                    Ok(own.unwrap_or(Answer::Proceed))
+                }
                 _ if operation.only_looks() => Ok(Answer::Proceed),
                 _ => Ok(Answer::Value(0)),
             });
