@@ -46,6 +46,8 @@ pub struct Machine {
     exited: BTreeSet<LaunchId>,
     signalled: BTreeSet<LaunchId>,
     done: HashMap<LaunchId, Done>,
+    /// The command files of the launch that was last waited for.
+    pub last_collected: Vec<String>,
 }
 
 impl Machine {
@@ -60,6 +62,10 @@ impl Machine {
     /// `None` until a script has started.
     pub fn level(&self) -> Option<Sandbox> {
         self.session.as_ref().map(Session::level)
+    }
+
+    pub fn take_session(&mut self) -> Option<Session> {
+        self.session.take()
     }
 
     pub fn check_out(&mut self, into: String) {
@@ -117,7 +123,10 @@ impl Machine {
     /// Waits for a launch that is killed at `kill_time` at the latest.
     pub fn finish(&mut self, id: LaunchId, kill_time: Duration) -> Result<Done> {
         self.wait(&[id], kill_time.max(self.now) + Duration::from_mins(1))?;
-        self.done.remove(&id).ok_or_else(|| Error::Sandbox("a step outlived its kill".into()))
+        let done = self.done.remove(&id);
+        let done = done.ok_or_else(|| Error::Sandbox("a step outlived its kill".into()))?;
+        self.last_collected.clone_from(&done.finished.collected);
+        Ok(done)
     }
 
     /// Lets time pass until `until`, or until one of `ids` is over.
@@ -132,6 +141,7 @@ impl Machine {
             let pause = session.advance(next.max(self.now))?;
             self.now = self.now.max(session.now());
             match pause {
+                Pause::Screen(_) => {}
                 Pause::Exited(id) => drop(self.exited.insert(id)),
                 Pause::Finished(finished) => {
                     let id = finished.id;

@@ -31,6 +31,7 @@ mod plan;
 mod plausible;
 mod retry;
 mod run;
+mod scene;
 mod script;
 mod settings;
 mod shell;
@@ -46,7 +47,7 @@ pub use plan::{Needs, Planner, conclusion};
 pub use settings::{Group, Settings};
 
 use crate::Result;
-use crate::trace::{Scenario, Trace};
+use crate::trace::{Scenario, StepTrace, Trace};
 use crate::workflow::{Document, Repository};
 
 /// Plays the scenario, running scripts for real.
@@ -62,6 +63,31 @@ pub fn play_directed(
     scenario: &Scenario,
     director: &mut Director<'_>,
 ) -> Result<Trace> {
+    play_until(repository, document, scenario, director, None)
+}
+
+/// Plays the scenario again as far as the end of `step`, a script step of its trace.
+pub fn revisit(
+    repository: &Repository,
+    document: &Document,
+    scenario: &Scenario,
+    step: &StepTrace,
+) -> Result<scene::Scene> {
+    let scene = std::cell::Cell::new(None);
+    let visit = scene::Visit { step, scene: &scene };
+    let played = play_until(repository, document, scenario, &mut |_| None, Some(visit));
+    let differs =
+        || crate::Error::Sandbox("the step did not end the same way a second time".into());
+    scene.take().ok_or_else(|| played.err().unwrap_or_else(differs))
+}
+
+fn play_until(
+    repository: &Repository,
+    document: &Document,
+    scenario: &Scenario,
+    director: &mut Director<'_>,
+    visit: Option<scene::Visit<'_>>,
+) -> Result<Trace> {
     let alone = run::select(document, scenario)?;
     let file = run::file_name(repository, document.source());
     let reach = alone.as_ref().map(|selected| alone::text_in_reach(document, selected));
@@ -69,6 +95,8 @@ pub fn play_directed(
         reach.as_ref().is_none_or(|text| text.contains(&format!("inputs.{input}").to_lowercase()))
     };
     let planner = Planner::listing(document, &file, scenario, &is_read)?;
-    run::Run::new(repository, document, scenario, &mut |cue| director(cue), planner)
-        .play(alone.as_ref())
+    let director: &mut Director<'_> = &mut |cue| director(cue);
+    let mut run = run::Run::new(repository, document, scenario, director, planner);
+    run.visit = visit;
+    run.play(alone.as_ref())
 }

@@ -11,6 +11,7 @@ use super::hash_files::Hashes;
 use super::mask::Masker;
 use super::mock::Director;
 use super::plan::Planner;
+use super::scene::Visit;
 use crate::trace::{Conclusion, JobTrace, Sandbox, Scenario, StepTrace, Trace, format_duration};
 use crate::workflow::{Document, Repository, Selected, Source};
 use crate::{Error, Result};
@@ -33,6 +34,7 @@ pub struct Run<'a> {
     pub replaced: BTreeSet<&'a str>,
     pub sandbox: Option<Sandbox>,
     pub hashes: Rc<Hashes>,
+    pub visit: Option<Visit<'a>>,
     played: usize,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Run<'a> {
             replaced: BTreeSet::new(),
             sandbox: None,
             hashes: Rc::default(),
+            visit: None,
             played: 0,
         }
     }

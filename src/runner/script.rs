@@ -258,7 +258,7 @@ impl JobRun<'_, '_> {
             let real = |text: &str| text.replace(HOME, &home);
             let text = if script.substituted { real(&script.text) } else { script.text.clone() };
             session.write(&file, text.as_bytes())?;
-            Ok(Launch {
+            let launch = Launch {
                 argv: shell.argv(&real(&file)),
                 search_path: self.path.iter().map(|folder| real(folder)).collect(),
                 env: env.into_iter().map(|(name, value)| (name, real(&value))).collect(),
@@ -267,7 +267,10 @@ impl JobRun<'_, '_> {
                 lines: script.lines.clone(),
                 sites,
                 collect: collect.iter().map(|path| real(path)).collect(),
-            })
+                on_terminal: false,
+            };
+            underway.launch = self.run.visit.as_ref().map(|_| launch.clone());
+            Ok(launch)
         };
         self.machine.launch(setup, launch)
     }

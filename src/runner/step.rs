@@ -7,7 +7,7 @@ use super::job::{Frame, JobRun};
 use super::mock::{Cue, Given, course};
 use super::settings::{flag, step_timeout};
 use crate::expr::ExprError;
-use crate::sandbox::LaunchId;
+use crate::sandbox::{Launch, LaunchId};
 use crate::trace::{Conclusion, StandIn, StepTrace};
 use crate::workflow::{Step, StepKind};
 use crate::{Error, Result};
@@ -74,6 +74,8 @@ pub struct Underway<'s> {
     pub env: Vec<(String, String)>,
     pub outputs: Outputs,
     pub continue_on_error: bool,
+    /// Its last launch, which is kept only for a visit.
+    pub launch: Option<Launch>,
 }
 
 fn blank_trace(file: &str, step: &Step) -> StepTrace {
@@ -117,6 +119,7 @@ impl JobRun<'_, '_> {
             env: Vec::new(),
             outputs: Outputs::default(),
             continue_on_error: false,
+            launch: None,
         })
     }
 
@@ -305,6 +308,7 @@ impl JobRun<'_, '_> {
             Conclusion::Failure if underway.continue_on_error => Conclusion::Success,
             _ => outcome,
         };
+        self.stop_if_visited(&trace, underway.launch)?;
         if let Some(id) = &trace.id {
             if frame.depth == 0 && outcome != Conclusion::Skipped {
                 self.run.add_given_outputs("steps", id, &mut outputs);
