@@ -38,6 +38,8 @@ mod expr;
 mod fakes;
 #[cfg(feature = "cli")]
 mod history;
+#[cfg(feature = "cli")]
+mod inquiry;
 mod queue;
 #[cfg(feature = "cli")]
 mod report;

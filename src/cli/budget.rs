@@ -93,7 +93,7 @@ impl Command {
         };
         match self.format {
             _ if all.jobs.is_empty() => {}
-            Format::Text => output::print(&report.to_string())?,
+            Format::Text => output::print_text(&report.to_string())?,
             Format::Json => output::print_json(&report.json(&errors))?,
         }
         errors.dedup_by_key(|error| error.to_string());

@@ -134,7 +134,7 @@ impl Check {
             Format::Text => {
                 let table = self.endings.then(|| Hearing::table(&report.endings) + "\n");
                 let view = View { palette: output::palette(), ..view };
-                output::print(&format!("{}{view}", table.unwrap_or_default()))?
+                output::print_text(&format!("{}{view}", table.unwrap_or_default()))?
             }
             Format::Json => output::print_json(&report)?,
             Format::Sarif => output::print(&report::sarif(view).map_err(unwritable)?)?,

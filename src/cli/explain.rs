@@ -5,8 +5,14 @@ use crate::Result;
 use crate::check::{RULES, rule_named};
 use crate::report::Catalogue;
 
+const AFTER_HELP: &str = "\
+Examples:
+  stepdrill explain
+  stepdrill explain retry-dies-early";
+
 /// Say why a rule's findings matter and what fixes them, or list the rules
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub struct Explain {
     /// A rule's name, such as retry-dies-early
     rule: Option<String>,
@@ -32,8 +38,10 @@ impl Explain {
             Format::Json => output::print_json(&catalogue),
             Format::Markdown if rule.is_none() => output::print(&catalogue.page()),
             Format::Markdown => output::print(&catalogue.sections()),
-            Format::Text if rule.is_none() => output::print(&catalogue.list(output::palette())),
-            Format::Text => output::print(&catalogue.explanations(output::palette())),
+            Format::Text if rule.is_none() => {
+                output::print_text(&catalogue.list(output::palette()))
+            }
+            Format::Text => output::print_text(&catalogue.explanations(output::palette())),
         }?;
         Ok(Status::Well)
     }

@@ -2,9 +2,13 @@
 
 mod budget;
 mod check;
+mod completions;
 mod explain;
 mod output;
+mod pick;
+mod prompt;
 mod run;
+mod shell;
 mod test;
 
 use std::ffi::OsString;
@@ -16,6 +20,7 @@ const AFTER_HELP: &str = "\
 Examples:
   stepdrill
   stepdrill explain retry-dies-early
+  stepdrill run
   stepdrill run .github/workflows/collect.yml --step trigger --fail curl=hang
   stepdrill test
   stepdrill budget --max 15m
@@ -41,6 +46,7 @@ enum Command {
     Test(test::Test),
     Budget(Box<budget::Command>),
     Explain(explain::Explain),
+    Completions(completions::Completions),
 }
 
 /// How a command ended, from best to worst.
@@ -67,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Test(command) => command.execute(),
         Command::Budget(command) => command.execute(),
         Command::Explain(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
     };
     let status = result.unwrap_or_else(|error| {
         output::print_error(&error);

@@ -3,9 +3,13 @@
 use std::io::{self, ErrorKind, Write};
 
 use serde::Serialize;
+use textwrap::WordSplitter;
 
 use crate::trace::{BAD, Palette, visible};
 use crate::{Error, Result, report};
+
+/// The columns that a timeline gives to the time and the sign.
+const TIMELINE_MARGIN: usize = 13;
 
 /// The `--format` of a command that reports.
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
@@ -29,6 +33,36 @@ pub fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::io("stdout")(error)),
         _ => Ok(()),
     }
+}
+
+/// The columns of the terminal. A pipe or a file has no end.
+pub fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(usize::MAX, |(width, _)| width.0.into())
+}
+
+/// Prints text for people. A line that is too long for the terminal breaks between words, and goes on further in.
+pub fn print_text(text: &str) -> Result<()> {
+    let width = width();
+    let fit = |line: &str| {
+        // A command that is broken cannot be copied.
+        if line.len() <= width || line.contains("stepdrill run ") {
+            return line.to_owned();
+        }
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let margin = match plain.chars().nth(TIMELINE_MARGIN - 2) {
+            Some('│' | '$' | '■' | '!' | '?') if plain.starts_with(' ') => TIMELINE_MARGIN,
+            _ => plain.len() - plain.trim_start_matches(' ').len() + 2,
+        };
+        let indent = " ".repeat(margin.min(width / 3));
+        let options = textwrap::Options::new(width).word_splitter(WordSplitter::NoHyphenation);
+        textwrap::fill(line, options.subsequent_indent(&indent))
+    };
+    print(&text.split('\n').map(fit).collect::<Vec<_>>().join("\n"))
+}
+
+/// Says something beside the report, on stderr.
+pub fn print_aside(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 pub fn print_json(body: &impl Serialize) -> Result<()> {

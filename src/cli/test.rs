@@ -70,7 +70,7 @@ impl Test {
             Format::Text => {
                 let mut text = String::new();
                 results.write(&mut text, output::palette()).map_err(unwritable)?;
-                output::print(&text)?;
+                output::print_text(&text)?;
             }
             Format::Json => output::print_json(&results)?,
             Format::Junit => output::print(&junit()?)?,

@@ -11,6 +11,8 @@ mod schema;
 pub mod yaml;
 
 pub use assert::{Assert, AssertError};
+#[cfg(feature = "cli")]
+pub use assert::{attempts_of, is_faulted};
 pub use budget::BudgetAssert;
 pub use builder::Drill;
 #[cfg(feature = "cli")]
@@ -19,7 +21,7 @@ pub use files::*;
 pub use into::{IntoPredicate, IntoValue};
 pub use options::{
     Options, Source, Texts, mask_secrets, masked_replay_argv, one_or_many, pairs, replay_argv,
-    scenario_file,
+    scenario_file, secrets_of,
 };
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

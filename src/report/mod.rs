@@ -3,6 +3,7 @@
 mod budget;
 mod catalogue;
 mod check_junit;
+mod faults;
 mod github;
 #[cfg(feature = "cli")]
 mod history;
@@ -14,6 +15,7 @@ mod sarif;
 pub use budget::BudgetReport;
 pub use catalogue::Catalogue;
 pub use check_junit::check_junit;
+pub use faults::fault_tables;
 pub use github::{annotations, step_summary};
 #[cfg(feature = "cli")]
 pub use history::HistoryReport;

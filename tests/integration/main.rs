@@ -17,10 +17,14 @@ mod drill_files;
 mod expressions;
 mod fakes;
 mod guard;
+#[cfg(target_os = "linux")]
+mod interactive;
 mod jobs;
 mod library;
 mod runs;
 mod sandbox;
 mod steps;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod virtual_time;
 mod workflows;

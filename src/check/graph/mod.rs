@@ -10,6 +10,8 @@ mod roles;
 mod spot;
 mod table;
 mod waits;
+#[cfg(feature = "cli")]
+mod watch;
 mod words;
 mod worlds;
 
@@ -23,6 +25,8 @@ pub use hearing::{Alert, Source};
 pub use listeners::names_workflow;
 pub use roles::{CLEANING, Reach};
 pub use spot::Spot;
+#[cfg(feature = "cli")]
+pub use watch::Watch;
 pub use words::has_word;
 pub use worlds::{is_pull_request, is_status};
 

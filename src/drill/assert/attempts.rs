@@ -83,6 +83,12 @@ impl<'a> Retry<'a> {
     }
 }
 
+/// How often a step tried its faulted command, and the number that it advertises.
+#[cfg(feature = "cli")]
+pub fn attempts_of(step: &StepTrace) -> Option<(usize, Option<usize>)> {
+    Retry::of(step).map(|retry| (retry.made, retry.promise.map(|promise| promise.attempts)))
+}
+
 impl fmt::Display for Retry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "step `{}` made {}", self.step.name, counted(self.made, "attempt"))
@@ -95,7 +101,7 @@ impl fmt::Display for Promise {
     }
 }
 
-fn is_faulted(call: &Call) -> bool {
+pub fn is_faulted(call: &Call) -> bool {
     call.faults.iter().any(|fault| *fault != Fault::Ok)
 }
 

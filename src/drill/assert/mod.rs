@@ -6,6 +6,8 @@ mod panicking;
 
 use std::fmt;
 
+#[cfg(feature = "cli")]
+pub use attempts::{attempts_of, is_faulted};
 pub(super) use panicking::or_panic;
 
 use crate::suggest::did_you_mean;

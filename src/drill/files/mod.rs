@@ -1,5 +1,7 @@
 //! Drill files: drills and their expectations as YAML, for repositories without Rust.
 
+#[cfg(feature = "cli")]
+mod append;
 mod expect;
 mod expected;
 mod format;
@@ -8,6 +10,8 @@ mod results;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+#[cfg(feature = "cli")]
+pub use append::append_drill;
 pub(super) use format::DrillFile;
 use format::Entry;
 use rayon::prelude::*;

@@ -49,12 +49,13 @@ pub fn masked_replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
 
 /// `text`, without the secrets that the scenario sets.
 pub fn mask_secrets(text: &str, scenario: &Scenario) -> String {
+    secrets_of(scenario).fold(text.into(), |text, secret| text.replace(secret, "***"))
+}
+
+pub fn secrets_of(scenario: &Scenario) -> impl Iterator<Item = &str> {
     let is_secret = |path: String| path.starts_with("secrets.") || path == "github.token";
-    let secrets = scenario
-        .set
-        .iter()
-        .filter(|(path, value)| is_secret(path.to_lowercase()) && !value.is_empty());
-    secrets.fold(text.into(), |text, (_, secret)| text.replace(secret, "***"))
+    let set = scenario.set.iter().filter(move |(path, _)| is_secret(path.to_lowercase()));
+    set.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
 }
 
 /// The text of a file for `--scenario`. It is JSON, which is also YAML.
