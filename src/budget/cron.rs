@@ -9,7 +9,7 @@ use jiff::{Timestamp, ToSpan};
 use crate::workflow::Schedule;
 
 /// GitHub starts a schedule no more often than this.
-const SHORTEST_GAP_MINUTES: u32 = 5;
+pub const SHORTEST_GAP_MINUTES: u32 = 5;
 const NAMES: &str = "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri sat";
 
 /// A cron in GitHub's dialect, in its time zone.

@@ -26,7 +26,7 @@ use rayon::prelude::*;
 pub use baseline::KnownFinding;
 pub use finding::{CheckReport, Finding, Level, Related, StepReport, StepStatus};
 #[cfg(feature = "cli")]
-pub use graph::Watch;
+pub use graph::{Watch, names_workflow};
 pub use graph::{Ending, Hearing};
 pub use request::{assert_check, run_check};
 pub use rule::Rule;

@@ -4,6 +4,7 @@ mod budget;
 mod check;
 mod completions;
 mod explain;
+mod history;
 mod output;
 mod pick;
 mod prompt;
@@ -45,6 +46,7 @@ enum Command {
     Run(Box<run::Run>),
     Test(test::Test),
     Budget(Box<budget::Command>),
+    History(Box<history::Command>),
     Explain(explain::Explain),
     Completions(completions::Completions),
 }
@@ -72,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
         Command::Budget(command) => command.execute(),
+        Command::History(command) => command.execute(),
         Command::Explain(command) => command.execute(),
         Command::Completions(command) => command.execute(),
     };

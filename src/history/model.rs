@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Text that many records share. Clone it, so that it is stored once.
 pub type Name = Arc<str>;
 
-/// What happened in a repository. Each attempt of a run, and each job, is listed once.
+/// What happened in a repository. Each run is listed once, as its newest attempt, and so is each job.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct History {
     pub workflow_runs: Vec<Run>,
@@ -19,6 +19,9 @@ pub struct History {
     /// Sentences that say what is known to be missing.
     #[serde(skip)]
     pub missing: Vec<String>,
+    /// The start of the time that it covers, if some runs are from before that.
+    #[serde(skip)]
+    pub since: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -39,6 +42,24 @@ pub struct Run {
     pub run_started_at: Option<Timestamp>,
     /// Of a completed run: when it ended.
     pub updated_at: Option<Timestamp>,
+    /// Whether it may have jobs although the history has none of them.
+    #[serde(skip)]
+    pub jobs_unknown: bool,
+    /// A JSON object with the other fields that some condition reads.
+    #[serde(skip)]
+    pub extra: Option<Name>,
+}
+
+impl Run {
+    /// When its newest attempt was asked for.
+    pub fn began(&self) -> Timestamp {
+        self.run_started_at.unwrap_or(self.created_at)
+    }
+
+    /// When it ended, if it has and the data says when.
+    pub fn ended(&self) -> Option<Timestamp> {
+        self.updated_at.filter(|_| self.status == Status::Completed)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -60,6 +81,20 @@ pub struct Job {
     /// Absent if no runner took it.
     pub runner_name: Option<Name>,
     pub steps: Vec<Step>,
+}
+
+impl Job {
+    /// When a runner took it, if one did.
+    pub fn taken_at(&self) -> Option<Timestamp> {
+        let left_traces = self.runner_name.is_some() || !self.steps.is_empty();
+        let was_taken = match self.conclusion {
+            None => self.status == Status::InProgress,
+            Some(Conclusion::Success) => true,
+            Some(Conclusion::Skipped) => false,
+            Some(_) => left_traces,
+        };
+        self.started_at.filter(|_| was_taken)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -112,4 +147,25 @@ pub enum Conclusion {
     ActionRequired,
     Neutral,
     Stale,
+}
+
+impl Conclusion {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Failure => "failure",
+            Self::Cancelled => "cancelled",
+            Self::Skipped => "skipped",
+            Self::TimedOut => "timed_out",
+            Self::StartupFailure => "startup_failure",
+            Self::ActionRequired => "action_required",
+            Self::Neutral => "neutral",
+            Self::Stale => "stale",
+        }
+    }
+
+    /// Whether work that was asked for went wrong or was lost.
+    pub fn is_bad(self) -> bool {
+        !matches!(self, Self::Success | Self::Skipped | Self::Neutral | Self::ActionRequired)
+    }
 }

@@ -18,7 +18,7 @@ pub use check_junit::check_junit;
 pub use faults::fault_tables;
 pub use github::{annotations, step_summary};
 #[cfg(feature = "cli")]
-pub use history::HistoryReport;
+pub use history::{HistoryReport, history_body, history_charts, history_page};
 pub use json::json;
 pub use junit::junit;
 pub use sarif::sarif;
