@@ -4,6 +4,8 @@ mod baseline;
 mod config;
 mod excerpt;
 mod finding;
+#[cfg(feature = "cli")]
+pub mod fix;
 mod graph;
 mod guard;
 mod ignores;

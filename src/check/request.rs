@@ -53,6 +53,15 @@ pub struct Request {
 impl Request {
     /// `progress` hears how many steps of a repository are done, and how many it has.
     pub fn run(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<CheckReport> {
+        self.run_with(progress, |_, _, _| Ok(()))
+    }
+
+    /// `amend` gets each repository's label and report, before findings of one cause are merged.
+    pub(super) fn run_with(
+        &self,
+        progress: &(dyn Fn(usize, usize) + Sync),
+        mut amend: impl FnMut(&Chosen, Option<&str>, &mut CheckReport) -> Result<()>,
+    ) -> Result<CheckReport> {
         let all = choose(&self.paths, Actions::Included)?;
         let (here, is_one) = (Repository::find(".")?, all.len() == 1);
         let mut total = CheckReport { is_shard: self.shard.is_some(), ..CheckReport::default() };
@@ -63,6 +72,7 @@ impl Request {
             let salt = root.file_name().filter(|_| !is_one).unwrap_or_default().to_owned();
             let chosen = self.share_of(chosen, Path::new(&salt));
             let mut report = self.check(&chosen, progress)?;
+            amend(&chosen, label.as_deref(), &mut report)?;
             merge_causes(&mut report.findings);
             total.absorb(report, label);
         }

@@ -8,7 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Status;
 use super::output::{self, unwritable};
-use crate::check::{BASELINE_FILE, Hearing, Level, Request, Shard, View};
+use crate::check::fix::Repairs;
+use crate::check::{BASELINE_FILE, CheckReport, Hearing, Level, Request, Shard, View};
 use crate::drill::Options;
 use crate::trace::Palette;
 use crate::{Error, Result, report, sandbox};
@@ -21,6 +22,7 @@ Levels, values, replies and real tools can be kept in .github/stepdrill.yml.
 Examples:
   stepdrill
   stepdrill check .github/workflows/deploy.yml --notes --undrilled
+  stepdrill check --diff
   stepdrill check --update-baseline
   stepdrill check --format github --strict --shard 2/4";
 
@@ -78,6 +80,14 @@ pub struct Check {
     #[arg(long)]
     no_baseline: bool,
 
+    /// Repair the findings whose patches drills can prove, and write the files
+    #[arg(long, conflicts_with_all = ["format", "update_baseline", "diff"])]
+    fix: bool,
+
+    /// Show what --fix would change, and write nothing. Exits with 1 if there is a change
+    #[arg(long, conflicts_with_all = ["format", "update_baseline"])]
+    diff: bool,
+
     #[command(flatten)]
     options: Options,
 }
@@ -117,13 +127,19 @@ impl Check {
             updates_baseline: self.update_baseline,
         };
         let bar = progress_bar()?;
-        let report = request.run(&|done, all| {
+        let progress = |done: usize, all: usize| {
             bar.set_length(all as u64);
             bar.set_position(done as u64);
-        });
+        };
+        let failing = if self.strict { Level::Warning } else { Level::Error };
+        if self.fix || self.diff {
+            let repairs = Repairs::of(&request, &progress);
+            drop(bar);
+            return repair(&repairs?, self.fix, failing);
+        }
+        let report = request.run(&progress);
         drop(bar);
         let report = report?;
-        let failing = if self.strict { Level::Warning } else { Level::Error };
         let view = View {
             report: &report,
             palette: Palette::Plain,
@@ -149,11 +165,26 @@ impl Check {
         if self.update_baseline && matches!(self.format, Format::Text) {
             output::print(&format!("Wrote {BASELINE_FILE}; commit it"))?;
         }
-        if report.drilled_nothing() {
-            return Err(Error::Usage("none of the shell steps could be drilled".into()));
-        }
-        Ok(if report.has(failing) { Status::Broken } else { Status::Well })
+        status(&report, failing)
     }
+}
+
+fn repair(repairs: &Repairs, writes: bool, failing: Level) -> Result<Status> {
+    if writes {
+        repairs.write()?;
+        output::print(&repairs.summary(output::palette()))?;
+    } else {
+        output::print(&repairs.preview(output::palette()))?;
+    }
+    let left = status(&repairs.left, failing)?;
+    Ok(if writes || repairs.is_empty() { left } else { Status::Broken })
+}
+
+fn status(report: &CheckReport, failing: Level) -> Result<Status> {
+    if report.drilled_nothing() {
+        return Err(Error::Usage("none of the shell steps could be drilled".into()));
+    }
+    Ok(if report.has(failing) { Status::Broken } else { Status::Well })
 }
 
 /// It draws only if stderr is a terminal.

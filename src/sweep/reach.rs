@@ -141,7 +141,8 @@ impl<'a> Study<'a> {
         for file in &run.step().footprint.scripts {
             if self.scripts.iter().all(|script| script.file != *file)
                 && !file.starts_with('/')
-                && let Ok(text) = fs::read_to_string(self.subject.repository.root().join(file))
+                && let Some(text) = (self.base.file.get(file).cloned())
+                    .or_else(|| fs::read_to_string(self.subject.repository.root().join(file)).ok())
             {
                 self.scripts.push(Script::new(
                     file.clone(),

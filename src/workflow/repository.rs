@@ -31,6 +31,14 @@ impl Repository {
         Ok(Self { root, documents: Mutex::default() })
     }
 
+    /// The same checkout, in which `document` stands in for the file at its path.
+    #[cfg(feature = "cli")]
+    pub fn with(&self, document: Option<Document>) -> Self {
+        let mut documents = self.documents.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        documents.extend(document.map(|it| (it.path().to_owned(), Arc::new(it))));
+        Self { root: self.root.clone(), documents: Mutex::new(documents) }
+    }
+
     /// The root, as an absolute path without links.
     pub fn root(&self) -> &Path {
         &self.root
