@@ -100,6 +100,7 @@ enum Format {
     Github,
     Sarif,
     Junit,
+    Html,
 }
 
 /// Only the options of `run` have a heading.
@@ -157,6 +158,7 @@ impl Check {
             Format::Junit => {
                 output::print(&report::check_junit(view, failing).map_err(unwritable)?)?
             }
+            Format::Html => output::print(&report::html::check_page(view))?,
             Format::Github => {
                 output::print(&report::annotations(view))?;
                 add_to_step_summary(&report::step_summary(view))?;

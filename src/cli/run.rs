@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::output::{self, Format};
+use super::output;
 use super::pick::Picker;
 use super::{Status, shell};
 use crate::drill::{Options, Source, open_workflow};
@@ -69,6 +69,14 @@ pub struct Run {
     options: Options,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
 impl Run {
     pub fn execute(mut self) -> Result<Status> {
         // In `run --save ci.yml`, the file is no name.
@@ -89,6 +97,7 @@ impl Run {
             _ if self.rust => {}
             Format::Text => output::print_text(&timeline(&seen.trace, self.full))?,
             Format::Json => output::print_json(&seen.trace)?,
+            Format::Html => output::print(&report::html::run_page(&seen.trace, self.full))?,
         }
         if let Some(name) = &self.save {
             keep(&Pin::of(&seen, &seen.scenario, name.as_deref())?, self.rust)?;
@@ -144,6 +153,7 @@ impl Run {
                 output::width(),
             ))?,
             Format::Json => output::print_json(&serde_json::json!({ "steps": steps }))?,
+            Format::Html => return Err(Error::Usage("--each-fault prints text or json".into())),
         }
         Ok(if steps.iter().any(FaultTable::is_doubtful) { Status::NotDone } else { Status::Well })
     }

@@ -21,6 +21,12 @@ pub struct Row {
 }
 
 impl Timeline<'_> {
+    /// Every row of a step, with its time.
+    #[cfg(feature = "cli")]
+    pub fn events(&self, step: &StepTrace) -> impl Iterator<Item = (Duration, String)> {
+        self.rows(step).into_iter().chain(self.closing_rows(step)).map(|row| (row.at, row.text))
+    }
+
     pub(super) fn rows(&self, step: &StepTrace) -> Vec<Row> {
         let log = step.log.iter().map(|line| {
             let style = if line.stderr { DOUBTFUL } else { Style::new() };
