@@ -16,9 +16,11 @@ mod docs;
 mod drill_files;
 mod expressions;
 mod fakes;
+mod fix;
 mod guard;
 #[cfg(target_os = "linux")]
 mod interactive;
+mod html;
 mod jobs;
 mod library;
 mod runs;

@@ -30,6 +30,14 @@ fn jump(statement: &Statement) -> Option<String> {
     let has_paused = before.iter().any(|it| is_pause(it) && is_directly_in(it, repeated));
     let pause = after.iter().copied().rfind(is_pause).filter(|_| !has_paused);
     let mut steps = counting(script, repeated, &after);
+    let is_worked_out = |name: &str| {
+        let sets = |it: &&Command| it.written().iter().any(|written| written == name);
+        after.iter().any(sets) && !steps.iter().any(|step| step.starts_with(&format!("{name}=")))
+    };
+    // A growing pause needs lines that the jump would skip.
+    if pause.is_some_and(|it| it.variables().any(is_worked_out)) {
+        return None;
+    }
     steps.extend(pause.map(|it| script.source(it).into()));
     Some(match steps.is_empty() {
         true => "continue".into(),

@@ -9,9 +9,10 @@ use super::statement::Statement;
 use super::version::{Part, Version};
 use super::{Tried, require};
 use crate::check::finding::{Finding, Level, Proof};
-use crate::sweep::{Run, Runs, Script, Site, Study};
+use crate::sweep::{Retry, Run, Runs, Script, Site, Study};
 use crate::trace::{Call, Conclusion, Fault, Scenario, StandIn, StepTrace};
 
+const ENDLESS: &str = "a call that keeps failing would keep the step going until a limit ends it";
 const CHANGES_HEALTH: &str = "the patch would change the run in which nothing fails";
 
 /// A finding in a script, before the patch.
@@ -52,6 +53,13 @@ impl Case<'_> {
         let Some(statement) = statement.filter(|_| repair == Repair::NextAttempt) else {
             return Ok(());
         };
+        // Playing an endless loop up to our limits takes seconds, and could only end in a refusal.
+        let is_endless = |retry: &Retry| {
+            std::ptr::eq(retry.script, script)
+                && retry.commands.contains(&statement.first.id)
+                && retry.has_no_bound()
+        };
+        require(!self.study.retries().iter().any(is_endless), ENDLESS)?;
         let run = self.play(next, &self.proof.scenario)?;
         let own =
             self.calls_from(next, script.line_of(script.command(statement.ids.end - 1)), &run);
@@ -80,10 +88,7 @@ impl Case<'_> {
     pub fn keeps_promise(&self, next: &Version, repair: Repair) -> Tried<()> {
         let run = self.play(next, &self.proof.scenario)?;
         let is_endless = run.step().limit.is_some() || run.timed_out();
-        require(
-            !is_endless,
-            "a call that keeps failing would keep the step going until a limit ends it",
-        )?;
+        require(!is_endless, ENDLESS)?;
         // A handler that only explains the failure is not meant to forgive it.
         let may_recover = repair == Repair::Counter
             || repair == Repair::Handler && self.finding.level == Level::Error;
@@ -127,32 +132,36 @@ impl Case<'_> {
     pub fn leaves_health_alone(&self, next: &Version) -> Tried<()> {
         let reaching = self.site().map(|site| self.study.baseline(site));
         for before in [self.study.unharmed()].into_iter().chain(reaching) {
-            let after = self.play(next, &before.scenario)?;
-            // A run that died of this very fault can only be asked to start as it did.
-            let has_fault =
-                |stop: crate::sweep::Stop| self.script.line_of(stop.command) == self.finding.line;
-            let is_kept =
-                match before.is_red() && before.stop_in(self.script).is_some_and(has_fault) {
-                    true => deeds(after.step())?.starts_with(&deeds(before.step())?),
-                    false => is_alike(before.step(), after.step())?,
-                };
-            require(is_kept, CHANGES_HEALTH)?;
+            self.compare(self.study, before, &self.play(next, &before.scenario)?)?;
         }
         Ok(())
+    }
+
+    /// The same, for another step that the patch touches.
+    pub fn leaves_other_alone(&self, next: &Version, part: &Part) -> Tried<()> {
+        let (Part::Step(file, index), version) = (part, self.version) else { return Ok(()) };
+        let document = version.document(file)?;
+        let study = Study::of(version.subject(&document, *index)?, &version.settings.base)?;
+        let after = step_run(next.play(version, file, &study.unharmed().scenario)?)?;
+        self.compare(&study, study.unharmed(), &after)
+    }
+
+    fn compare(&self, study: &Study, before: &Run, after: &Run) -> Tried<()> {
+        let ends_there = |script: &Script| {
+            let line = before.stop_in(script).map(|stop| script.line_of(stop.command));
+            script.file == self.finding.file && line == Some(self.finding.line)
+        };
+        // A run that died of this very fault can only be asked to start as it did.
+        let is_kept = match before.is_red() && study.scripts.iter().any(ends_there) {
+            true => deeds(after.step())?.starts_with(&deeds(before.step())?),
+            false => is_alike(before.step(), after.step())?,
+        };
+        require(is_kept, CHANGES_HEALTH)
     }
 }
 
 fn step_run(run: Run) -> Tried<Run> {
     Ok(Run::new(run.scenario, run.trace).ok_or("the patched step did not run")?)
-}
-
-/// Requires that another step which a patch touches runs as it did when nothing fails.
-pub fn is_unchanged(before: &Version, after: &Version, part: &Part) -> Tried<()> {
-    let Part::Step(file, index) = part else { return Ok(()) };
-    let document = before.document(file)?;
-    let study = Study::of(before.subject(&document, *index)?, &before.settings.base)?;
-    let run = step_run(after.play(before, file, &study.unharmed().scenario)?)?;
-    require(is_alike(study.unharmed().step(), run.step())?, CHANGES_HEALTH)
 }
 
 /// Requires that the alert now runs in the proof, and that the same run without its failure is as it was.

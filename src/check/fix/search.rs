@@ -102,7 +102,7 @@ impl Search {
             case.keeps_promise(&next, repair)?;
             case.leaves_health_alone(&next)?;
             let mut others = parts.iter().filter(|other| **other != part);
-            others.try_for_each(|other| proof::is_unchanged(version, &next, other))?;
+            others.try_for_each(|other| case.leaves_other_alone(&next, other))?;
             Ok(next)
         })
     }
