@@ -157,6 +157,19 @@ fn exhaustion_fails_in_each_shape_of_loop() {
 }
 
 #[test]
+fn all_counters_of_a_script_are_rewritten_unless_their_status_is_used() {
+    assert_patch(
+        r#"
+ good=0 bad=0 first=0
+-((good++))
++good=$((good + 1))
+-[ "$good" -gt 0 ] || ((bad++))
++[ "$good" -gt 0 ] || bad=$((bad + 1))
+ ((first++)) || echo first"#,
+    );
+}
+
+#[test]
 fn a_patch_holds_under_sh() {
     let step = |script: &str| {
         text_of(&Repo::with_script(script)).replace("- run:", "- shell: sh\n        run:")
@@ -185,8 +198,8 @@ fn an_alert_hears_of_a_timeout() {
 #[test]
 fn a_loop_that_would_misread_the_failure_never_end_or_write_twice_is_left_alone() {
     let misreads = "n=0\nwhile true; do\n  left=$(kubectl get pods -o name)\n  [ -z \"$left\" ] && break\n  \
-                    [ \"$n\" -lt 3 ] || exit 1\n  n=$((n + 1))\n  pause=$((n * 5))\n  sleep \"$pause\"\ndone";
-    assert_left_alone(Repo::with_script(misreads), "not fixed");
+                    [ \"$n\" -lt 3 ] || exit 1\n  n=$((n + 1))\n  sleep 5\ndone";
+    assert_left_alone(Repo::with_script(misreads), "take the failure for an answer");
     let endless = "while true; do\n  state=$(gh run view 7 --json status -q .status)\n  \
                    [ \"$state\" = completed ] && break\n  sleep 60\ndone";
     assert_left_alone(Repo::with_script(endless), "until a limit ends it");

@@ -3,11 +3,33 @@
 use regex::Regex;
 
 use super::edit::{Edit, Patch};
-use crate::shell::Command;
+use crate::shell::{Command, Frame};
 use crate::sweep::Script;
 
-pub fn patch(script: &Script, command: &Command) -> Option<Patch> {
-    Some(vec![Edit::replace(command.span.bytes.clone(), as_assignment(script.source(command))?)])
+/// The script's other counters go with it: the rules show only the first that a drill dies of.
+pub fn patch(script: &Script, guilty: &Command) -> Option<Patch> {
+    as_assignment(script.source(guilty))?;
+    let is_a_test = |it: &Command| {
+        let tests = |frame: &Frame| {
+            matches!(
+                frame,
+                Frame::Condition { .. } | Frame::Negation | Frame::AndOr { after: Some(_), .. }
+            )
+        };
+        it.frames.iter().any(tests) || script.is_status_read(it)
+    };
+    let is_alike = |it: &&Command| it.kind == guilty.kind && !it.is_nested() && !is_a_test(it);
+    let rewrite = |it: &Command| {
+        Some(Edit::replace(it.span.bytes.clone(), as_assignment(script.source(it))?))
+    };
+    let has_ignores = script.text.contains("stepdrill:");
+    let commands = script.hints.commands.iter();
+    Some(
+        commands
+            .filter(|it| it.id == guilty.id || !has_ignores && is_alike(it))
+            .filter_map(rewrite)
+            .collect(),
+    )
 }
 
 /// `None` for anything but one variable that goes up or down.

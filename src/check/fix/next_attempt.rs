@@ -29,7 +29,7 @@ fn jump(statement: &Statement) -> Option<String> {
     let is_pause = |it: &&Command| it.runs_any(&["sleep"]);
     let has_paused = before.iter().any(|it| is_pause(it) && is_directly_in(it, repeated));
     let pause = after.iter().copied().rfind(is_pause).filter(|_| !has_paused);
-    let mut steps = counting(script, repeated, &after);
+    let mut steps = counting(script, repeated, &after)?;
     let is_worked_out = |name: &str| {
         let sets = |it: &&Command| it.written().iter().any(|written| written == name);
         after.iter().any(sets) && !steps.iter().any(|step| step.starts_with(&format!("{name}=")))
@@ -45,16 +45,21 @@ fn jump(statement: &Statement) -> Option<String> {
     })
 }
 
-fn counting(script: &Script, repeated: &Loop, skipped: &[&Command]) -> Vec<String> {
+/// `None` unless the loop's first line ends it: a jump would skip a test of the limit in its body.
+fn counting(script: &Script, repeated: &Loop, skipped: &[&Command]) -> Option<Vec<String>> {
     if !matches!(repeated.kind, LoopKind::While | LoopKind::Until) {
-        return Vec::new();
+        return Some(Vec::new());
     }
     let facts = script.hints.loop_facts(repeated, &script.environment);
-    let count = |name: &String| {
+    let condition = script.hints.commands_in(&repeated.condition);
+    let is_tested =
+        |name: &&String| condition.iter().flat_map(Command::variables).any(|it| it == *name);
+    let counters: Vec<_> = facts.counters.iter().filter(is_tested).collect();
+    let count = |name: &&String| {
         let source = script.source(skipped.iter().rfind(|it| it.written().contains(name))?);
         Some(as_assignment(source).unwrap_or_else(|| source.into()))
     };
-    facts.counters.intersection(&facts.exit_reads).filter_map(count).collect()
+    (!counters.is_empty()).then(|| counters.iter().filter_map(count).collect())
 }
 
 pub fn is_directly_in(command: &Command, repeated: &Loop) -> bool {

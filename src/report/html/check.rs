@@ -17,7 +17,8 @@ pub fn check_page(view: View) -> String {
     let report = view.report;
     let findings: Vec<_> = view.findings().collect();
     let count = |level| report.findings.iter().filter(|it| it.level == level).count();
-    let figure = |level, caption| {
+    let figure = |level, plural: &'static str| {
+        let caption = if count(level) == 1 { heading(level).1 } else { plural };
         let tone = if count(level) > 0 { heading(level).0 } else { Tone::Quiet };
         (tone, count(level).to_string(), caption)
     };
@@ -33,7 +34,7 @@ pub fn check_page(view: View) -> String {
         (figures(&[
             figure(Level::Error, "errors"),
             figure(Level::Warning, "warnings"),
-            figure(Level::Note, if view.notes { "notes" } else { "notes (see --notes)" }),
+            figure(Level::Note, "notes"),
             (Tone::Quiet, format!("{drilled} of {}", report.steps.len()), "steps drilled"),
         ]))
         @if findings.len() > 1 {
@@ -51,6 +52,7 @@ pub fn check_page(view: View) -> String {
             (table(&["Step", "Status", "Reason"], undrilled))
         }
         ul.quiet.notes {
+            @if !view.notes && count(Level::Note) > 0 { li { "Notes are shown with --notes" } }
             @if report.ignored > 0 { li { (report.ignored) " ignored by comments" } }
             @if report.baselined > 0 { li { (report.baselined) " in the baseline" } }
         }
