@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Level as Heading, Renderer, Snippet};
 
 use super::finding::{Finding, Level};
@@ -9,7 +10,7 @@ use super::graph::Hearing;
 use crate::trace::{Palette, shell_words, visible};
 
 impl Finding {
-    pub(crate) fn render(&self, palette: Palette) -> String {
+    pub(crate) fn render(&self, palette: Palette, width: usize) -> String {
         let heading = match self.level {
             Level::Error => Heading::ERROR,
             Level::Warning => Heading::WARNING,
@@ -28,6 +29,7 @@ impl Finding {
             Palette::Plain => Renderer::plain(),
             Palette::Colour => Renderer::styled(),
         }
+        .term_width(width.min(DEFAULT_TERM_WIDTH))
         .render(&[group])
     }
 
@@ -77,7 +79,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(Palette::Plain))
+        f.write_str(&self.render(Palette::Plain, usize::MAX))
     }
 }
 

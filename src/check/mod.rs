@@ -27,9 +27,9 @@ use rayon::prelude::*;
 
 pub use baseline::KnownFinding;
 pub use finding::{CheckReport, Finding, Level, Related, StepReport, StepStatus};
+pub use graph::{Ending, Hearing};
 #[cfg(feature = "cli")]
 pub use graph::{Watch, names_workflow};
-pub use graph::{Ending, Hearing};
 pub use request::{assert_check, run_check};
 pub use rule::Rule;
 pub use rules::RULES;

@@ -161,6 +161,13 @@ impl CheckReport {
 
 impl std::fmt::Display for CheckReport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        View { report: self, palette: Palette::Plain, notes: false, undrilled: false }.fmt(f)
+        View {
+            report: self,
+            palette: Palette::Plain,
+            width: usize::MAX,
+            notes: false,
+            undrilled: false,
+        }
+        .fmt(f)
     }
 }

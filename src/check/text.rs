@@ -15,6 +15,8 @@ const MOST_STALE: usize = 5;
 pub struct View<'a> {
     pub report: &'a CheckReport,
     pub palette: Palette,
+    /// The columns to which excerpts are cut.
+    pub width: usize,
     pub notes: bool,
     /// Whether to say why each step that was not drilled was not.
     pub undrilled: bool,
@@ -107,7 +109,7 @@ impl<'a> View<'a> {
 impl Display for View<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for finding in self.findings() {
-            writeln!(f, "{}\n", finding.render(self.palette))?;
+            writeln!(f, "{}\n", finding.render(self.palette, self.width))?;
         }
         f.write_str(&self.summary())
     }

@@ -144,13 +144,14 @@ impl Check {
         let view = View {
             report: &report,
             palette: Palette::Plain,
+            width: usize::MAX,
             notes: self.notes,
             undrilled: self.undrilled,
         };
         match self.format {
             Format::Text => {
                 let table = self.endings.then(|| Hearing::table(&report.endings) + "\n");
-                let view = View { palette: output::palette(), ..view };
+                let view = View { palette: output::palette(), width: output::width(), ..view };
                 output::print_text(&format!("{}{view}", table.unwrap_or_default()))?
             }
             Format::Json => output::print_json(&report)?,

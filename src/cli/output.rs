@@ -42,7 +42,10 @@ pub fn width() -> usize {
 
 /// Prints text for people. A line that is too long for the terminal breaks between words, and goes on further in.
 pub fn print_text(text: &str) -> Result<()> {
-    let width = width();
+    print(&fitted(text, width()))
+}
+
+fn fitted(text: &str, width: usize) -> String {
     let fit = |line: &str| {
         // A command that is broken cannot be copied.
         if line.len() <= width || line.contains("stepdrill run ") {
@@ -57,12 +60,12 @@ pub fn print_text(text: &str) -> Result<()> {
         let options = textwrap::Options::new(width).word_splitter(WordSplitter::NoHyphenation);
         textwrap::fill(line, options.subsequent_indent(&indent))
     };
-    print(&text.split('\n').map(fit).collect::<Vec<_>>().join("\n"))
+    text.split('\n').map(fit).collect::<Vec<_>>().join("\n")
 }
 
 /// Says something beside the report, on stderr.
 pub fn print_aside(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{}", fitted(text, width()));
 }
 
 pub fn print_json(body: &impl Serialize) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Asking the user. Esc and Ctrl-C are both an answer of `None`.
 
+use inquire::list_option::ListOption;
 use inquire::ui::RenderConfig;
 use inquire::{InquireError, Select, Text};
 use textwrap::core::display_width;
@@ -13,7 +14,7 @@ pub fn choose<T>(question: &str, mut choices: Vec<(String, T)>) -> Result<Option
     let room = output::width().saturating_sub(3);
     let labels: Vec<String> = choices.iter().map(|(label, _)| cut(&visible(label), room)).collect();
     if let [only] = &labels[..] {
-        output::print_text(&format!("> {question} {only}"))?;
+        output::print_text(&format!("> {question} {}", first_column(only)))?;
         return Ok(choices.pop().map(|(_, choice)| choice));
     }
     let help = if room < 60 {
@@ -25,11 +26,13 @@ pub fn choose<T>(question: &str, mut choices: Vec<(String, T)>) -> Result<Option
     let page =
         terminal_size::terminal_size().map_or(0, |(_, rows)| usize::from(rows.0) / 4).clamp(6, 15);
     let select = Select::new(question, labels).with_page_size(page).with_help_message(help);
-    let brief = |it: inquire::list_option::ListOption<&String>| {
-        it.value.split("  ").next().unwrap_or_default().into()
-    };
+    let brief = |it: ListOption<&String>| first_column(it.value);
     let picked = answer(select.with_formatter(&brief).with_render_config(look()).raw_prompt())?;
     Ok(picked.map(|picked| choices.swap_remove(picked.index).1))
+}
+
+fn first_column(label: &str) -> String {
+    label.split("  ").next().unwrap_or_default().into()
 }
 
 pub fn text(question: &str, default: &str) -> Result<Option<String>> {

@@ -43,7 +43,7 @@ impl<'a> Pin<'a> {
         let seen = public.steadied();
         let moves = |what| {
             format!(
-                "{what} moves when the workflow is edited; give its step an `id`, and save again"
+                "an edit above {what} will break this drill: no step id, name or word of the call sets it apart"
             )
         };
         let notes = seen.unsteady().into_iter().map(moves).collect();

@@ -7,7 +7,10 @@ use crate::trace::{Call, Match, Place, Scenario, StepTrace};
 use crate::workflow::Document;
 
 /// Enough to tell one call from its neighbours.
-const MOST_CANDIDATES: usize = 8;
+const MOST_CANDIDATES: usize = 12;
+/// How much of an argument may stand for it.
+const SHORTEST_PART: usize = 4;
+const LONGEST_PART: usize = 80;
 
 /// The id or the name of a step, where that finds it alone.
 fn name_of(
@@ -127,26 +130,27 @@ impl Seen<'_> {
             .collect()
     }
 
-    /// The arguments, or ends of them, that the file spells out: addresses and paths first, options last.
+    /// The arguments, or either end of them, that the file spells out: addresses and paths first, options last.
     fn marks_of(&self, call: &Call, target: &Match) -> Vec<String> {
         let source = &self.document.source().text;
-        let is_plain = |text: &str| {
-            text.len() > 1
-                && !text.contains(|c: char| c.is_whitespace() || "*?=".contains(c))
-                && source.contains(text)
-        };
-        let mark = |word: &String| {
-            let path = word.split('?').next().unwrap_or(word);
-            let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash..]);
-            let end = if path == word { "" } else { "*" };
-            match is_plain(word) {
-                true => Some(word.clone()),
-                false => tails.find(|tail| is_plain(tail)).map(|tail| format!("*{tail}{end}")),
+        let is_spelt = |text: &&str| text.len() >= SHORTEST_PART && source.contains(text);
+        let glob = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '=', "?");
+        let marks_in = |word: &String| {
+            if word.len() > 1 && word.len() <= LONGEST_PART && source.contains(word) {
+                return vec![glob(word)];
             }
+            let cuts = || word.char_indices().map(|(at, _)| at);
+            let heads = cuts().take(LONGEST_PART).map(|at| &word[..at]);
+            let tails = cuts().rev().take(LONGEST_PART).map(|at| &word[at..]);
+            // A tail starts with a part of a path, and not within a value that was filled in.
+            let tail = tails.filter(|it| it.starts_with('/')).filter(is_spelt).last();
+            let head = heads.filter(is_spelt).last();
+            let tail = tail.map(|it| format!("*{}", glob(it)));
+            tail.into_iter().chain(head.map(|it| format!("{}*", glob(it)))).collect()
         };
         let is_new = |word: &&String| !target.words.contains(word) && !target.names(word);
         let mut marks: Vec<String> =
-            call.argv.iter().skip(1).filter(is_new).filter_map(mark).collect();
+            call.argv.iter().skip(1).filter(is_new).flat_map(marks_in).collect();
         marks.sort_by_key(|mark| (!mark.contains('/'), !mark.starts_with(char::is_alphabetic)));
         marks
     }

@@ -262,6 +262,17 @@ fn a_saved_drill_survives_edits_and_catches_a_regression() {
 }
 
 #[test]
+fn a_call_is_told_from_its_twin_by_the_words_that_the_file_spells_out() {
+    let script = "ID=7\ncurl -f \"https://a.test/zones/$ID?x=$ID\"\ncurl -f \"https://a.test/zones?name=$ID\"\nmake\nmake";
+    let repo = Repo::with_script(script);
+    repo.command().args(["run", "test.yml", "--fail", "curl@9=7", "--save"]).assert().code(1);
+    let repo = edit_elsewhere(repo);
+    repo.command().arg("test").assert().success();
+    let twin = repo.command().args(["run", "test.yml", "--fail", "make@15=1", "--save"]).assert();
+    twin.code(1).stderr(contains("an edit above `make@15` will break this drill"));
+}
+
+#[test]
 fn saving_leaves_what_is_there() {
     let head = "\u{feff}# Ours\r\ndrills:\r\n- name: old # why\r\n  workflow: test.yml\r\n  expect: {conclusion: success}\r\n";
     let tail = "\r\n# The usual one\r\nworkflow: build.yml";
