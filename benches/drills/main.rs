@@ -5,6 +5,7 @@
 #![allow(clippy::print_stdout, reason = "the tables are what a benchmark is for")]
 
 mod contender;
+mod history;
 mod library;
 mod memory;
 mod process;
@@ -15,8 +16,9 @@ mod scaling;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Subject = fn() -> Result<()>;
 
-const SUBJECTS: [(&str, Subject); 4] = [
+const SUBJECTS: [(&str, Subject); 5] = [
     ("process", process::run),
+    ("history", history::run),
     ("library", library::run),
     ("matrix", scaling::matrix),
     ("steps", scaling::steps),

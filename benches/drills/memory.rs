@@ -46,6 +46,11 @@ pub fn peak(command: &mut Command, own: &[&str], wrapped: bool) -> Result<Peak> 
     })
 }
 
+/// The peaks of one run, for a command that takes long.
+pub fn once(command: &mut Command) -> Result<Peak> {
+    watch(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()), &[], false)
+}
+
 fn watch(command: &mut Command, own: &[&str], wrapped: bool) -> Result<Peak> {
     let mut child = command.spawn()?;
     let mut samples: Vec<Vec<Sighting>> = Vec::new();

@@ -12,6 +12,10 @@ const PAUSE: Duration = Duration::from_millis(10);
 
 /// Prints each contender's time and its ratio to the first's. A round takes the mean of `batch` runs in a row.
 pub fn race(contenders: &[Contender], batch: u32) -> Result<()> {
+    race_for(ROUNDS, contenders, batch)
+}
+
+pub fn race_for(rounds: usize, contenders: &[Contender], batch: u32) -> Result<()> {
     let run = |contender: &Contender| {
         (contender.run)().map_err(|error| format!("{}: {error}", contender.name))
     };
@@ -19,7 +23,7 @@ pub fn race(contenders: &[Contender], batch: u32) -> Result<()> {
     contenders.iter().try_for_each(|contender| run(contender).map(drop))?;
 
     let mut times = vec![Vec::new(); contenders.len()];
-    for round in 0..ROUNDS {
+    for round in 0..rounds {
         for turn in 0..contenders.len() {
             let index = (round + turn) % contenders.len();
             sleep(PAUSE);
@@ -31,12 +35,12 @@ pub fn race(contenders: &[Contender], batch: u32) -> Result<()> {
         }
     }
 
-    println!("| Contender | Median of {ROUNDS} (ms) | Quartiles (ms) | Ratio |\n|---|--:|--:|--:|");
+    println!("| Contender | Median of {rounds} (ms) | Quartiles (ms) | Ratio |\n|---|--:|--:|--:|");
     let mut first = None;
     for (contender, mut times) in contenders.iter().zip(times) {
         times.sort();
         let [low, median, high] =
-            [1, 2, 3].map(|quarter| times[ROUNDS * quarter / 4].as_secs_f64() * 1e3);
+            [1, 2, 3].map(|quarter| times[rounds * quarter / 4].as_secs_f64() * 1e3);
         let ratio = median / *first.get_or_insert(median);
         println!("| {} | {median:.2} | {low:.2}–{high:.2} | {ratio:.2} |", contender.name);
     }

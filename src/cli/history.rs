@@ -23,7 +23,7 @@ const AFTER_HELP: &str = "\
 Examples:
   stepdrill history --repo OWNER/NAME --since 14d
   stepdrill history runs.json jobs.json --gate \"github.event.workflow_run.conclusion != 'success'\"
-  gh run list --json databaseId,workflowName,status,conclusion,createdAt,updatedAt | stepdrill history
+  gh run list --json databaseId,workflowName,status,conclusion,createdAt | stepdrill history
   stepdrill history --repo OWNER/NAME --since 1h --jobs 0 --max-queue-age 30m";
 const FETCHING: &str = "Fetching, with the token in GH_TOKEN or GITHUB_TOKEN";
 

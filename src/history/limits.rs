@@ -9,7 +9,7 @@ use crate::trace::{counted, parse_duration};
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 #[command(
-    next_help_heading = "Limits, which exit with 1 if passed and with 2 if the data cannot tell"
+    next_help_heading = "Limits, which exit with 1 if broken and with 2 if the data cannot tell"
 )]
 pub struct Limits {
     /// How long a run or a job may have been waiting for a runner or for its concurrency group

@@ -18,6 +18,7 @@ mod expressions;
 mod fakes;
 mod fix;
 mod guard;
+mod history;
 #[cfg(target_os = "linux")]
 mod interactive;
 mod html;

@@ -82,6 +82,8 @@ impl Api {
         if token.as_ref().is_some_and(|token| HeaderValue::from_str(token).is_err()) {
             return Err(Error::Usage("the token holds a control character".into()));
         }
+        // ring builds in a fraction of the time of ureq's default. It fails only if it is there already.
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let mut config = ureq::Agent::config_builder()
             .max_redirects(0)
             .http_status_as_error(false)

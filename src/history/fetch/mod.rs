@@ -104,8 +104,12 @@ impl Fetch<'_> {
         for (done, id) in ids.iter().enumerate() {
             (self.tell)(Progress::Jobs(done, ids.len()));
             let what = format!("jobs of run {id}");
-            self.whole(reader, &format!("runs/{id}/jobs?per_page=100&filter=all"), &what)?;
-            reader.note_listed(*id);
+            match self.whole(reader, &format!("runs/{id}/jobs?per_page=100&filter=all"), &what) {
+                Ok(()) => reader.note_listed(*id),
+                // The run may have been deleted since. The report counts runs without jobs.
+                Err(failure) if failure.is_denied && done >= unfinished => {}
+                Err(failure) => return Err(failure),
+            }
         }
         Ok(())
     }
