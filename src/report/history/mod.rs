@@ -1,12 +1,15 @@
 //! A history's analysis, for the terminal and as a page.
 
 mod page;
+mod queues;
+mod section;
 mod sections;
 
 use std::fmt::{self, Display, Formatter};
 
 pub use page::{history_body, history_charts, history_page};
-use sections::{Section, headline, sections};
+use section::Section;
+use sections::{headline, sections};
 
 use super::html::Tone;
 use crate::history::{Analysis, Verdict};

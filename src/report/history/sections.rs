@@ -1,50 +1,15 @@
 //! The words and tables of an analysis, which the terminal and the page share.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-
-use crate::history::{Analysis, Conclusion, Seconds, Spread, Status, Tally, Verdict};
+use super::queues::{runners, unfinished, waits, workflows};
+use super::section::{Section, cell, time};
+use crate::history::{Analysis, Conclusion, Seconds, Spread, Tally, Verdict};
 use crate::report::html::Tone;
 use crate::trace::counted;
 
 const NO_FILES: &str = "there are no workflow files to compare with; name them with --workflows";
 const MOST_TIMES: usize = 3;
-
-#[derive(Default)]
-pub struct Section {
-    pub title: String,
-    pub headings: Vec<&'static str>,
-    pub rows: Vec<Vec<String>>,
-    pub notes: Vec<(Tone, String)>,
-}
-
-impl Section {
-    fn new(title: &str, headings: &[&'static str]) -> Self {
-        Self { title: title.into(), headings: headings.into(), ..Self::default() }
-    }
-
-    fn note(&mut self, tone: Tone, text: impl Into<String>) {
-        self.notes.push((tone, text.into()));
-    }
-
-    /// Leaves out the columns in which no row has anything.
-    fn tidied(mut self) -> Self {
-        for column in (0..self.headings.len()).rev() {
-            if self.rows.iter().all(|row| row[column].is_empty()) {
-                self.headings.remove(column);
-                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
-            }
-        }
-        self.rows
-            .iter_mut()
-            .flatten()
-            .filter(|cell| cell.is_empty())
-            .for_each(|cell| cell.push('-'));
-        self
-    }
-}
 
 pub fn headline(analysis: &Analysis) -> Section {
     let mut title = counted(analysis.runs, "run");
@@ -123,169 +88,6 @@ fn alarms(analysis: &Analysis) -> Section {
             section.note(Tone::Quiet, "No `workflow_run` listener hears of runs that go wrong")
         }
         (false, _) => section.note(Tone::Quiet, format!("Listeners are not known: {NO_FILES}")),
-        _ => {}
-    }
-    section
-}
-
-fn waits(analysis: &Analysis) -> Section {
-    let headings =
-        ["labels", "started", "median", "p90", "p95", "worst", "gave up", "queued", "online"];
-    let (mut section, queue) = (Section::new("Queue wait", &headings), &analysis.queue);
-    let row = |name: String, wait: Option<Spread>, rest: [String; 3]| {
-        let figures = [
-            |it: Spread| it.median_s,
-            |it: Spread| it.p90_s,
-            |it: Spread| it.p95_s,
-            |it: Spread| it.worst_s,
-        ];
-        let start = [name, wait.map_or(0, |wait| wait.count).to_string()];
-        start.into_iter().chain(figures.map(|figure| cell(wait.map(figure)))).chain(rest).collect()
-    };
-    let in_sets: Vec<_> = queue.label_sets.iter().filter_map(|set| Some(set.wait?.count)).collect();
-    if queue.wait.is_some_and(|all| in_sets != [all.count]) {
-        section.rows.push(row("all".into(), queue.wait, Default::default()));
-    }
-    let longest = |spread: Option<Spread>| {
-        cell(spread.map(|it| format!("{}, up to {}", it.count, it.worst_s)))
-    };
-    for set in &queue.label_sets {
-        let online = set
-            .runners_online
-            .zip(set.runners_registered)
-            .map(|(up, all)| format!("{up} of {all}"));
-        let rest = [longest(set.gave_up), longest(set.queued), cell(online)];
-        section.rows.push(row(set.labels.join(", "), set.wait, rest));
-    }
-    if section.rows.is_empty() {
-        section.note(
-            Tone::Doubtful,
-            "Not known: it takes jobs with the times at which they were queued and started",
-        );
-    } else if queue.from_runs {
-        section.note(
-            Tone::Doubtful,
-            "These are until each run's `run_started_at`; only jobs show the wait for a runner",
-        );
-    }
-    let mut own_pools =
-        queue.label_sets.iter().filter(|set| set.labels.iter().any(|it| it == "self-hosted"));
-    if own_pools.any(|set| set.runners_online.is_none()) {
-        section.note(
-            Tone::Quiet,
-            "Runners online are not known where no listing of runners has those labels",
-        );
-    }
-    section
-}
-
-fn unfinished(analysis: &Analysis) -> Section {
-    let title = format!("Unfinished at {} UTC", time(analysis.as_of));
-    let mut section = Section::new(&title, &["for", "state", "run", "workflow", "job", "labels"]);
-    for open in &analysis.unfinished {
-        let state = match open.status {
-            Status::Requested => "requested",
-            Status::Pending => "behind its group",
-            Status::Waiting => "awaiting approval",
-            Status::Queued => "queued",
-            Status::InProgress | Status::Completed => "running",
-        };
-        let (workflow, job) = (cell(open.workflow.as_ref()), cell(open.job.as_ref()));
-        let age = open.age_s.to_string();
-        section.rows.push(vec![
-            age,
-            state.into(),
-            open.run_id.to_string(),
-            workflow,
-            job,
-            open.labels.join(", "),
-        ]);
-    }
-    if section.rows.is_empty() {
-        section.note(Tone::Quiet, "Nothing in the data is queued or running");
-    }
-    section
-}
-
-fn workflows(analysis: &Analysis) -> Section {
-    let headings = ["workflow", "runs", "failed", "cancelled", "how", "longest gap"];
-    let mut section = Section::new("Cancellations and gaps", &headings);
-    let mut rows: Vec<_> = analysis.workflows.iter().collect();
-    rows.sort_by_key(|row| Reverse((row.cancelled, row.failed, row.runs)));
-    for row in &rows {
-        let how = &row.cancellations;
-        let kinds = [
-            (how.evicted, "evicted"),
-            (how.likely_evicted, "likely evicted"),
-            (how.running, "running"),
-            (how.queued, "queued"),
-            (how.unknown, "unknown"),
-        ];
-        let kinds = kinds
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, kind)| format!("{count} {kind}"));
-        let rate = row
-            .cancel_rate
-            .filter(|rate| *rate > 0.0)
-            .map(|rate| format!(" ({:.1}%)", rate * 100.0));
-        let gap = row.longest_gap.as_ref().map(|gap| {
-            format!(
-                "{} {} {}",
-                gap.length_s,
-                if gap.ongoing { "since" } else { "from" },
-                time(gap.from)
-            )
-        });
-        section.rows.push(vec![
-            row.name.clone(),
-            row.runs.to_string(),
-            row.failed.to_string(),
-            format!("{}{}", row.cancelled, cell(rate)),
-            kinds.collect::<Vec<_>>().join(", "),
-            cell(gap),
-        ]);
-    }
-    if rows.is_empty() {
-        section.note(Tone::Doubtful, "Not known: the data has no runs");
-    } else if rows
-        .iter()
-        .any(|row| row.cancellations.unknown + row.cancellations.likely_evicted > 0)
-    {
-        section.note(
-            Tone::Doubtful,
-            "Only a run's jobs tell for sure whether it was evicted or stopped while running",
-        );
-    }
-    section
-}
-
-fn runners(analysis: &Analysis) -> Section {
-    let (mut section, found) = (Section::new("Runners", &[]), &analysis.runner_failures);
-    for suspect in &found.standing_out {
-        let (own, others) = (suspect.own, suspect.others);
-        section.note(
-            Tone::Bad,
-            format!(
-                "{} failed {} of {} jobs; the others with its labels failed {} of {}",
-                suspect.runner, own.failures, own.jobs, others.failures, others.jobs
-            ),
-        );
-    }
-    match found.compared {
-        0 => section.note(
-            Tone::Doubtful,
-            "Not known: it takes jobs of several self-hosted runners with the same labels",
-        ),
-        count if section.notes.is_empty() => {
-            section.note(
-                Tone::Quiet,
-                format!(
-                    "Of {}, none fails more often than chance explains",
-                    counted(count, "runner")
-                ),
-            );
-        }
         _ => {}
     }
     section
@@ -370,14 +172,6 @@ fn durations(analysis: &Analysis) -> Section {
 fn tallied(counts: &BTreeMap<Conclusion, usize>) -> String {
     let parts = counts.iter().map(|(conclusion, count)| format!("{count} {}", conclusion.as_str()));
     parts.collect::<Vec<_>>().join(", ")
-}
-
-fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-fn time(time: Timestamp) -> String {
-    time.strftime("%F %H:%M").to_string()
 }
 
 fn file_name(path: &str) -> &str {
