@@ -127,7 +127,7 @@ impl Command {
         let limits = &self.limits.judge(analysis);
         let report = HistoryReport { analysis, palette: output::palette(), full: self.full };
         match self.format {
-            Format::Text => output::print(&format!("{report}\n{}", report.verdicts(limits)))?,
+            Format::Text => output::print_text(&format!("{report}\n{}", report.verdicts(limits)))?,
             Format::Json => output::print_json(&Body { analysis, limits })?,
             Format::Html => output::print(&history_page(&history, analysis, limits))?,
         }

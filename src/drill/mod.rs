@@ -21,7 +21,8 @@ pub use files::*;
 pub use into::{IntoPredicate, IntoValue};
 pub use options::{
     Options, Source, Texts, mask_secrets, masked_replay_argv, one_or_many, pairs, replay_argv,
-    scenario_file, secrets_of,
 };
+#[cfg(feature = "cli")]
+pub use options::{scenario_file, secrets_of};
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

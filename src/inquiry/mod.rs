@@ -75,7 +75,9 @@ impl<'a> Inquiry<'a> {
 
     /// The calls that the step has been seen to make, and that can fail.
     pub fn calls(&self) -> Vec<&Site> {
-        self.study.sites.iter().filter(|site| !site.profile.faults().is_empty()).collect()
+        let can_fail =
+            |site: &&Site| site.program() != "sleep" && !site.profile.faults().is_empty();
+        self.study.sites.iter().filter(can_fail).collect()
     }
 
     /// The file and the line of a call.

@@ -31,6 +31,7 @@ mod plan;
 mod plausible;
 mod retry;
 mod run;
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line opens a shell"))]
 mod scene;
 mod script;
 mod settings;
@@ -47,7 +48,7 @@ pub use plan::{Needs, Planner, conclusion};
 pub use settings::{Group, Settings};
 
 use crate::Result;
-use crate::trace::{Scenario, StepTrace, Trace};
+use crate::trace::{Scenario, Trace};
 use crate::workflow::{Document, Repository};
 
 /// Plays the scenario, running scripts for real.
@@ -67,11 +68,12 @@ pub fn play_directed(
 }
 
 /// Plays the scenario again as far as the end of `step`, a script step of its trace.
+#[cfg(feature = "cli")]
 pub fn revisit(
     repository: &Repository,
     document: &Document,
     scenario: &Scenario,
-    step: &StepTrace,
+    step: &crate::StepTrace,
 ) -> Result<scene::Scene> {
     let scene = std::cell::Cell::new(None);
     let visit = scene::Visit { step, scene: &scene };

@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::channel::{Command, Reply, Request};
 use super::checkout::Checkout;
 use super::pool::{self, Worker};
-use super::{Keys, Launch, LaunchId, Pause, Reach, Screen, SessionSetup, Signal, local};
+#[cfg(feature = "cli")]
+use super::{Keys, Screen};
+use super::{Launch, LaunchId, Pause, Reach, SessionSetup, Signal, local};
 use crate::trace::Sandbox;
 use crate::{Error, Result};
 
@@ -94,6 +96,7 @@ impl Session {
     }
 
     /// Types to the launch on a terminal, and lets it run for a moment.
+    #[cfg(feature = "cli")]
     pub fn converse(&mut self, keys: Keys) -> Result<Screen> {
         self.queue(Command::Type(keys))?;
         match self.advance(self.now)? {

@@ -19,9 +19,9 @@ mod fakes;
 mod fix;
 mod guard;
 mod history;
+mod html;
 #[cfg(target_os = "linux")]
 mod interactive;
-mod html;
 mod jobs;
 mod library;
 mod runs;

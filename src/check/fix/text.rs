@@ -15,7 +15,8 @@ impl Repairs {
 
     /// What was repaired, and how much is left.
     pub fn summary(&self, palette: Palette) -> String {
-        let left = View { report: &self.left, palette, notes: false, undrilled: false };
+        let left =
+            View { width: usize::MAX, report: &self.left, palette, notes: false, undrilled: false };
         format!("{}\n{}", self.account(palette, "fixed", "Fixed"), left.summary())
     }
 
