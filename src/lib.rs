@@ -46,6 +46,8 @@ mod report;
 mod runner;
 mod sandbox;
 mod shell;
+#[cfg(feature = "cli")]
+mod simulate;
 mod suggest;
 mod sweep;
 mod trace;

@@ -29,7 +29,7 @@ pub use baseline::KnownFinding;
 pub use finding::{CheckReport, Finding, Level, Related, StepReport, StepStatus};
 pub use graph::{Ending, Hearing};
 #[cfg(feature = "cli")]
-pub use graph::{Watch, names_workflow};
+pub use graph::{JobRole, Watch, job_roles};
 pub use request::{assert_check, run_check};
 pub use rule::Rule;
 pub use rules::RULES;

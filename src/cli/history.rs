@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressFinish};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Status, output};
+use super::Status;
+use super::output::{self, ChartFormat};
 use crate::history::{
     Analysis, Api, Fetch, History, Limits, Progress, Questions, Reader, Verdict, analyse,
 };
@@ -53,7 +54,7 @@ pub struct Command {
 
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ChartFormat,
 
     /// Fetch the runs of this repository
     #[arg(long, value_name = "OWNER/NAME", value_parser = parse_repository, help_heading = FETCHING)]
@@ -83,14 +84,6 @@ pub struct Command {
 
     #[command(flatten)]
     limits: Limits,
-}
-
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
 }
 
 #[derive(Serialize)]
@@ -127,9 +120,9 @@ impl Command {
         let limits = &self.limits.judge(analysis);
         let report = HistoryReport { analysis, palette: output::palette(), full: self.full };
         match self.format {
-            Format::Text => output::print_text(&format!("{report}\n{}", report.verdicts(limits)))?,
-            Format::Json => output::print_json(&Body { analysis, limits })?,
-            Format::Html => output::print(&history_page(&history, analysis, limits))?,
+            ChartFormat::Text => output::print_text(&format!("{report}\n{}", report.verdicts(limits)))?,
+            ChartFormat::Json => output::print_json(&Body { analysis, limits })?,
+            ChartFormat::Html => output::print(&history_page(&history, analysis, limits))?,
         }
         let was_cut_short = self.repo.is_some() && !analysis.complete;
         if was_cut_short {

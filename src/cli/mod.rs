@@ -10,6 +10,7 @@ mod pick;
 mod prompt;
 mod run;
 mod shell;
+mod simulate;
 mod test;
 
 use std::ffi::OsString;
@@ -47,6 +48,7 @@ enum Command {
     Test(test::Test),
     Budget(Box<budget::Command>),
     History(Box<history::Command>),
+    Simulate(Box<simulate::Simulate>),
     Explain(explain::Explain),
     Completions(completions::Completions),
 }
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Test(command) => command.execute(),
         Command::Budget(command) => command.execute(),
         Command::History(command) => command.execute(),
+        Command::Simulate(command) => command.execute(),
         Command::Explain(command) => command.execute(),
         Command::Completions(command) => command.execute(),
     };

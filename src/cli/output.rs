@@ -19,6 +19,15 @@ pub enum Format {
     Json,
 }
 
+/// The `--format` of a command that can draw charts.
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+pub enum ChartFormat {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
 /// Whether stdout wants colour, going by the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
 pub fn palette() -> Palette {
     match anstream::AutoStream::choice(&io::stdout()) {

@@ -23,6 +23,6 @@ pub use options::{
     Options, Source, Texts, mask_secrets, masked_replay_argv, one_or_many, pairs, replay_argv,
 };
 #[cfg(feature = "cli")]
-pub use options::{scenario_file, secrets_of};
+pub use options::{Time, pair, scenario_file, secrets_of};
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Conclusion, Name, Run};
-use crate::check::names_workflow;
+use crate::queue::{names_workflow, passes, takes_branch};
 use crate::runner::{Needs, Planner};
 use crate::trace::{self, Scenario};
 use crate::workflow::{Document, Event, If, Job, Step, Workflow};
@@ -62,19 +62,12 @@ impl<'a> Listener<'a> {
     }
 
     pub fn watches(&self, name: &str) -> bool {
-        selects(self.event.workflows.iter().map(|it| &it.0), |it| names_workflow(it, name))
+        passes(self.event.workflows.iter().map(|it| &it.0), |it| names_workflow(it, name))
     }
 
     /// A branch that is not known counts as watched.
     pub fn watches_branch(&self, branch: Option<&str>) -> bool {
-        let Some(branch) = branch else { return true };
-        // Only `**` stands for a slash.
-        let fits = |pattern: &str| {
-            (pattern.contains("**") || pattern.matches('/').eq(branch.matches('/')))
-                && names_workflow(pattern, branch)
-        };
-        (self.event.branches.is_empty() || selects(&self.event.branches, fits))
-            && !selects(&self.event.branches_ignore, fits)
+        branch.is_none_or(|branch| takes_branch(self.event, branch))
     }
 
     pub fn looks<'r>(&self, run: &'r Run) -> Looks<'r> {
@@ -188,13 +181,4 @@ fn has(value: &Value, path: &[String]) -> bool {
         }
         _ => true,
     }
-}
-
-/// The last pattern that fits decides, and `!` makes it exclude.
-fn selects<'p>(
-    patterns: impl IntoIterator<Item = &'p String>,
-    fits: impl Fn(&str) -> bool,
-) -> bool {
-    let fitting = patterns.into_iter().filter(|it| fits(it.strip_prefix('!').unwrap_or(it)));
-    fitting.last().is_some_and(|pattern| !pattern.starts_with('!'))
 }

@@ -43,6 +43,20 @@ impl<T: Clone> Members<T> {
     }
 }
 
+#[cfg(feature = "cli")]
+impl<T: PartialEq> Members<T> {
+    pub fn holder(&self) -> Option<&T> {
+        self.0.front()
+    }
+
+    /// Removes a member that has ended, and says whether it held the group.
+    pub fn leave(&mut self, member: &T) -> bool {
+        let place = self.0.iter().position(|it| it == member);
+        place.and_then(|place| self.0.remove(place));
+        place == Some(0)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,6 +11,10 @@ pub mod html;
 mod json;
 mod junit;
 mod sarif;
+#[cfg(feature = "cli")]
+mod section;
+#[cfg(feature = "cli")]
+mod simulate;
 
 pub use budget::BudgetReport;
 pub use catalogue::Catalogue;
@@ -18,10 +22,12 @@ pub use check_junit::check_junit;
 pub use faults::fault_tables;
 pub use github::{annotations, step_summary};
 #[cfg(feature = "cli")]
-pub use history::{HistoryReport, history_body, history_charts, history_page};
+pub use history::{HistoryReport, history_page};
 pub use json::json;
 pub use junit::junit;
 pub use sarif::sarif;
+#[cfg(feature = "cli")]
+pub use simulate::SimulationReport;
 
 use crate::check::{Finding, View, located};
 use crate::trace::visible;

@@ -4,6 +4,7 @@ use super::assignment::Assignment;
 use super::contexts::{Contexts, Outputs};
 use super::graph::{Ended, Invocation};
 use super::inputs::convert;
+use super::plan::Planner;
 use super::run::Run;
 use crate::Result;
 use crate::expr::ExprError;
@@ -11,7 +12,7 @@ use crate::trace::{Conclusion, StandIn};
 use crate::workflow::{Call, Event, Job, Secrets};
 
 /// Counting the workflow that the event starts.
-const MOST_LEVELS: usize = 10;
+pub const MOST_LEVELS: usize = 10;
 
 impl Run<'_> {
     pub fn play_call(
@@ -43,7 +44,7 @@ impl Run<'_> {
             return Err(caller.document.source().invalid(call.uses.line, message));
         }
         self.planner.ledger.visit(document);
-        let mut contexts = match self.called_contexts(&caller.contexts, call, trigger) {
+        let mut contexts = match self.planner.called_contexts(&caller.contexts, call, trigger) {
             Ok(contexts) => contexts,
             Err(error) => {
                 return Ok(caller.unstarted(job, name, Conclusion::Failure, error.message));
@@ -83,15 +84,17 @@ impl Run<'_> {
             crate::trace::Origin { step_ids: &[], lines: Some((call.uses.line, call.uses.line)) };
         self.fault_for_action(&mut faults, &call.uses.name, &[], origin)
     }
+}
 
+impl Planner<'_> {
     /// The called workflow keeps `github` and `vars`, and gets its own inputs and secrets.
-    fn called_contexts(
+    pub(super) fn called_contexts(
         &mut self,
         caller: &Contexts,
         call: &Call,
         trigger: &Event,
     ) -> Result<Contexts, ExprError> {
-        let ledger = &mut self.planner.ledger;
+        let ledger = &mut self.ledger;
         let mut contexts = caller.clone();
         for context in ["inputs", "matrix", "strategy"] {
             contexts.reset(context);

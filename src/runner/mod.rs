@@ -12,6 +12,8 @@ mod contexts;
 mod earlier_env;
 mod effects;
 mod environment;
+#[cfg(feature = "cli")]
+mod foresight;
 mod github;
 mod given;
 mod graph;
@@ -46,6 +48,8 @@ pub use matrix::{Leg, Strategy};
 pub use mock::{Cue, Director, Given};
 pub use plan::{Needs, Planner, conclusion};
 pub use settings::{Group, Settings};
+#[cfg(feature = "cli")]
+pub use {call::MOST_LEVELS, foresight::LegOf, settings::LONGEST_RUN};
 
 use crate::Result;
 use crate::trace::{Scenario, Trace};

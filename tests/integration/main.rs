@@ -26,6 +26,7 @@ mod jobs;
 mod library;
 mod runs;
 mod sandbox;
+mod simulate;
 mod steps;
 #[cfg(target_os = "linux")]
 mod terminal;

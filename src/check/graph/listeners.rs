@@ -1,28 +1,11 @@
 //! `workflow_run`: who listens to whom.
 
 use super::Graph;
+use crate::queue::{names_workflow, passes};
 use crate::trace::Scenario;
 
 /// Where a listener finds how the run ended.
 const CONCLUSION: &str = "github.event.workflow_run.conclusion";
-
-/// Whether an entry of `workflows:` matches a workflow's name. Case is ignored, as GitHub may do.
-pub fn names_workflow(pattern: &str, name: &str) -> bool {
-    if pattern.eq_ignore_ascii_case(name) || !pattern.contains(['*', '?', '+', '[', '\\']) {
-        return pattern.eq_ignore_ascii_case(name);
-    }
-    let (mut source, mut letters) = (String::from("(?i)^"), pattern.chars());
-    while let Some(letter) = letters.next() {
-        match letter {
-            '*' => source.push_str(".*"),
-            '?' | '+' | '[' | ']' | '-' => source.push(letter),
-            '\\' => source
-                .push_str(&regex::escape(&letters.next().map(String::from).unwrap_or_default())),
-            _ => source.push_str(&regex::escape(&letter.to_string())),
-        }
-    }
-    regex::Regex::new(&(source + "$")).is_ok_and(|it| it.is_match(name))
-}
 
 impl Graph<'_> {
     /// The entries of its `workflows:`, if it is started when those runs end.
@@ -34,10 +17,7 @@ impl Graph<'_> {
 
     pub fn watches(&self, other: &Graph<'_>) -> bool {
         let entries = self.listens_to().unwrap_or_default().iter();
-        entries.fold(false, |matched, (pattern, _)| match pattern.strip_prefix('!') {
-            Some(excluded) => matched && !names_workflow(excluded, other.name()),
-            None => matched || names_workflow(pattern, other.name()),
-        })
+        passes(entries.map(|(pattern, _)| pattern), |it| names_workflow(it, other.name()))
     }
 
     /// `world`, started by the end of a run with this conclusion.
@@ -49,16 +29,5 @@ impl Graph<'_> {
         }
         scenario.set.push((CONCLUSION.into(), conclusion.into()));
         Some(scenario)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn entries_are_filter_patterns() {
-        assert!(names_workflow("Build *", "Build (arm)") && names_workflow("v[0-9]+", "v12"));
-        assert!(names_workflow(r"C\+\+", "C++") && !names_workflow("Build", "Build all"));
     }
 }

@@ -1,5 +1,7 @@
 //! Checking a whole workflow: its job graph is played with given endings, and no script runs unless a rule asks.
 
+#[cfg(feature = "cli")]
+mod casting;
 mod deeds;
 mod endings;
 mod groups;
@@ -18,11 +20,12 @@ mod worlds;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
+pub use casting::{JobRole, job_roles};
 pub use deeds::Deed;
 pub use endings::{Ending, Hearing};
 pub use groups::Lock;
 pub use hearing::{Alert, Source};
-pub use listeners::names_workflow;
 pub use roles::{CLEANING, Reach};
 pub use spot::Spot;
 #[cfg(feature = "cli")]

@@ -1,7 +1,8 @@
 //! A `workflow_run` entry that names no workflow.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Graph, Spot, has_word, names_workflow};
+use crate::check::graph::{Graph, Spot, has_word};
+use crate::queue::names_workflow;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::suggest::did_you_mean;
 

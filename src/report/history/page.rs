@@ -4,7 +4,8 @@ use maud::{Markup, html};
 
 use super::sections::{headline, sections, verdict};
 use crate::history::{Analysis, Conclusion, History, Seconds, Spread, Timeline, Verdict};
-use crate::report::html::{Chart, Series, Shape, TimeAxis, Tone, badge, page, table, text};
+use crate::report::html::{Chart, Series, Shape, TimeAxis, page};
+use crate::report::section::notes;
 
 /// A chart has colours for this many series.
 const MOST_SERIES: usize = 6;
@@ -16,15 +17,11 @@ pub fn history_page(history: &History, analysis: &Analysis, verdicts: &[Verdict]
 }
 
 /// The counts, the charts and every section.
-pub fn history_body(history: &History, analysis: &Analysis) -> Markup {
+fn history_body(history: &History, analysis: &Analysis) -> Markup {
     html! {
         (notes(&headline(analysis).notes))
         (history_charts(history, analysis))
-        @for section in sections(analysis) {
-            h2 { (text(&section.title)) }
-            @if !section.rows.is_empty() { (table(&section.headings, section.rows)) }
-            (notes(&section.notes))
-        }
+        @for section in sections(analysis) { (section) }
     }
 }
 
@@ -72,18 +69,5 @@ pub fn history_charts(history: &History, analysis: &Analysis) -> Markup {
         (chart(format!("Queue depth: the most jobs at once in each {slot}{of_sets}"), Shape::Steps, depth.collect()))
         (chart(format!("Wait, in {unit}, of the jobs that started in each {slot}"), Shape::Lines, waits))
         (chart(format!("Runs created in each {slot}"), Shape::StackedBars, ends))
-    }
-}
-
-fn notes(notes: &[(Tone, String)]) -> Markup {
-    html! {
-        @for (tone, note) in notes {
-            @match tone {
-                Tone::Quiet => p.quiet { (text(note)) },
-                Tone::Good => p { (badge(*tone, "✓")) " " (text(note)) },
-                Tone::Bad => p { (badge(*tone, "✗")) " " (text(note)) },
-                Tone::Doubtful => p { (badge(*tone, "?")) " " (text(note)) },
-            }
-        }
     }
 }

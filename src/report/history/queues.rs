@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::section::{Section, cell, time};
+use crate::report::section::{Section, cell, time};
 use crate::history::{Analysis, Spread, Status};
 use crate::report::html::Tone;
 use crate::trace::counted;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::queues::{runners, unfinished, waits, workflows};
-use super::section::{Section, cell, time};
+use crate::report::section::{Section, cell, time};
 use crate::history::{Analysis, Conclusion, Seconds, Spread, Tally, Verdict};
 use crate::report::html::Tone;
 use crate::trace::counted;

@@ -1,0 +1,7 @@
+name: Build
+on: push
+jobs:
+  build:
+    runs-on: [self-hosted, linux]
+    steps:
+      - run: make

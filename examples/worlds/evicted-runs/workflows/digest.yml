@@ -1,0 +1,11 @@
+name: Digest
+on:
+  schedule:
+    - cron: 30 * * * *
+concurrency:
+  group: digest
+jobs:
+  send:
+    runs-on: [self-hosted, studio]
+    steps:
+      - run: ./send-digest --hour "$(date +%H)"
