@@ -4,7 +4,7 @@ use super::finding::{Finding, Level, Proof, Related};
 use super::graph::{Graph, Hearing, Spot};
 use crate::drill::replay_argv;
 use crate::sweep::{Retry, Run, Script, Site, Study};
-use crate::trace::Fault;
+use crate::trace::{Fault, Scenario};
 
 #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line explains"))]
 pub struct Rule {
@@ -137,6 +137,21 @@ impl Draft {
     pub fn proved_by(mut self, run: &Run) -> Self {
         self.0.replay = replay_argv(&run.trace.file, &run.scenario);
         self.0.proof = Some(Proof { scenario: run.scenario.clone(), trace: run.trace.clone() });
+        self
+    }
+
+    /// For what takes several runs to show: the replay plays these events of the file, each with its times.
+    pub fn simulated(mut self, events: &[(&str, &str)], world: &Scenario, flags: &[&str]) -> Self {
+        let file = &self.0.file;
+        let start = ["stepdrill", "simulate", "--workflows", file, "--no-schedules"];
+        let mut argv: Vec<String> = start.iter().chain(flags).map(|it| (*it).into()).collect();
+        for (event, times) in events {
+            argv.extend(["--event".into(), format!("{file}:{event}={times}")]);
+        }
+        for (path, value) in &world.set {
+            argv.extend(["--set".into(), format!("{path}={value}")]);
+        }
+        self.0.replay = argv;
         self
     }
 

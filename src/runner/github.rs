@@ -138,7 +138,7 @@ fn filters(event: &Event) -> Filters {
 }
 
 /// A name that a branch or tag filter matches.
-fn fitting_name(pattern: &str, filler: &str) -> String {
+pub fn fitting_name(pattern: &str, filler: &str) -> String {
     let pattern = pattern.replace("**", "*");
     let filler = if pattern.contains('.') { "1" } else { filler };
     let mut name = String::new();

@@ -49,7 +49,7 @@ pub use mock::{Cue, Director, Given};
 pub use plan::{Needs, Planner, conclusion};
 pub use settings::{Group, Settings};
 #[cfg(feature = "cli")]
-pub use {call::MOST_LEVELS, foresight::LegOf, settings::LONGEST_RUN};
+pub use {call::MOST_LEVELS, foresight::LegOf, github::fitting_name, settings::LONGEST_RUN};
 
 use crate::Result;
 use crate::trace::{Scenario, Trace};

@@ -12,7 +12,9 @@ pub struct Case {
     pub event: Name,
     /// The run's `head_branch`.
     pub branch: String,
-    pub set: Vec<(String, String)>,
+    set: Vec<(String, String)>,
+    /// What the world sets for these runs alone.
+    pub given: Vec<(String, String)>,
 }
 
 /// What `workflow_run` tells of a run.
@@ -49,7 +51,7 @@ impl Case {
             _ if is_about_pull_request(event) => &topic,
             _ => own,
         };
-        let mut case = Self { workflow, event: event.into(), branch: head.into(), set: Vec::new() };
+        let mut case = Self { workflow, event: event.into(), branch: head.into(), set: Vec::new(), given: Vec::new() };
         case.put("run_id", &Field::Id.mark());
         case.put("run_number", &Field::Number.mark());
         case.put("sha", &commit);
@@ -118,7 +120,7 @@ impl Case {
 
     /// `shared` holds for every run of the world.
     pub fn scenario(&self, shared: &[(String, String)]) -> Scenario {
-        let set = shared.iter().chain(&self.set).cloned().collect();
+        let set = self.set.iter().chain(shared).chain(&self.given).cloned().collect();
         Scenario { event: Some(self.event.to_string()), set, ..Scenario::default() }
     }
 }

@@ -1,17 +1,19 @@
 //! What starts runs, and when: the schedules in the files and the events of the world.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::case::{Case, is_about_pull_request};
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Shape};
 use super::clock::Clock;
 use super::values::{Moment, Ms, Random, ms};
 use super::world::EventEntry;
 use crate::budget::cron::Cron;
 use crate::queue::takes_branch;
+use crate::runner::fitting_name;
 use crate::suggest::did_you_mean;
 use crate::workflow::Event;
 
@@ -181,9 +183,12 @@ impl Source {
         let shapes = catalogue.shapes.iter().enumerate();
         let shapes = shapes.filter(|(index, _)| named.is_none_or(|it| it == *index));
         let branch = entry.branch.as_deref().unwrap_or(default_branch);
-        let case = |(index, shape): (usize, &std::sync::Arc<super::catalogue::Shape>)| {
+        let case = |(index, shape): (usize, &Arc<Shape>)| {
             let trigger = shape.workflow().event(event)?;
             let is_tag = named.is_some() && entry.branch.is_none() && takes_only_tags(trigger);
+            let is_free = named.is_some() && entry.branch.is_none() && !takes_branch(trigger, branch);
+            let fitting = trigger.branches.first().filter(|_| is_free).map(|it| fitting_name(it, "1"));
+            let branch = fitting.as_deref().unwrap_or(branch);
             let action = usual_action(trigger);
             let is_usual = action.is_some() || !is_about_pull_request(event);
             ((is_tag || takes_branch(trigger, branch)) && (is_usual || named.is_some())).then(
@@ -191,7 +196,7 @@ impl Source {
                     let mut case =
                         Case::new(index, event, (!is_tag).then_some(branch), default_branch);
                     action.into_iter().for_each(|action| case.put("event.action", action));
-                    case.set.extend(entry.set.clone());
+                    case.given.extend(entry.set.clone());
                     case
                 },
             )

@@ -89,9 +89,13 @@ fn every_finding_replays_to_the_trace_of_its_proof() {
         for repo in ["broken.yml", "fixed.yml"].map(|name| example(rule, name)) {
             for finding in run_check(repo.path()).unwrap().findings {
                 let Some(proof) = finding.trace() else { continue };
-                assert_eq!(finding.replay[..2], ["stepdrill", "run"], "{finding}");
                 let args: Vec<&str> = finding.replay[1..].iter().map(String::as_str).collect();
                 let mut replay = repo.json(&args);
+                if finding.replay[..2] == ["stepdrill", "simulate"] {
+                    assert!(replay["summary"]["total"]["cancelled"].as_u64() > Some(0), "{finding}");
+                    continue;
+                }
+                assert_eq!(finding.replay[..2], ["stepdrill", "run"], "{finding}");
                 replay.as_object_mut().unwrap().remove("format");
                 replayed.set(replayed.get() + 1);
                 if replay != serde_json::to_value(proof).unwrap() || !proof.unmatched.is_empty() {

@@ -76,5 +76,5 @@ fn drill<'a>(graph: &Graph<'a>, lock: Lock<'a>, event: &str) -> Option<Draft> {
         "all three were in the group `{}`, which keeps only the newest waiting",
         clash.group
     ));
-    Some(draft.proved_by(&run))
+    Some(draft.proved_by(&run).simulated(&[(event, "0s,1m,2m")], &world, &[]))
 }

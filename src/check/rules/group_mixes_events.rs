@@ -43,7 +43,9 @@ fn by_push<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {
     let differs = !done.contains(&job) || graph.workflow.source.text.contains("== 'schedule'");
     let is_test = lost.iter().any(|it| has_word(&it.names(), "test tests e2e"));
     let level = if differs || is_test { Level::Warning } else { Level::Note };
-    cancelled(graph, lock, job, &nightly, level, ["a push", "the scheduled run", &clash.group])
+    let words = ["a push", "the scheduled run", &clash.group];
+    let draft = cancelled(graph, lock, job, &nightly, level, words)?;
+    Some(draft.simulated(&[("schedule", "0s"), ("push", "1m")], graph.setting.base, &[]))
 }
 
 fn by_other_workflow<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {

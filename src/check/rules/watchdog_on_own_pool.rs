@@ -84,5 +84,11 @@ fn drill(graph: &Graph, job: &Job) -> Option<Draft> {
             .injected("no runner with these labels is online")
             .promised("an outage of the pool is noticed or repaired")
             .happened("the job is never taken, and ends as cancelled with no step run");
-    Some(draft.proved_by(&run))
+    let (draft, event) = (draft.proved_by(&run), &graph.workflow.on.first()?.name);
+    let outage = ["--outage", &format!("{}=30h@0s", own.join(","))];
+    let has_only_labels = job.as_steps()?.runs_on.entries().is_empty();
+    Some(match has_only_labels && event != "workflow_call" {
+        true => draft.simulated(&[(event, "1m")], graph.setting.base, &outage),
+        false => draft,
+    })
 }
