@@ -12,16 +12,18 @@ mod process;
 mod race;
 mod retry;
 mod scaling;
+mod simulation;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Subject = fn() -> Result<()>;
 
-const SUBJECTS: [(&str, Subject); 5] = [
+const SUBJECTS: [(&str, Subject); 6] = [
     ("process", process::run),
     ("history", history::run),
     ("library", library::run),
     ("matrix", scaling::matrix),
     ("steps", scaling::steps),
+    ("simulation", simulation::run),
 ];
 
 fn main() -> Result<()> {

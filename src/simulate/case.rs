@@ -51,7 +51,13 @@ impl Case {
             _ if is_about_pull_request(event) => &topic,
             _ => own,
         };
-        let mut case = Self { workflow, event: event.into(), branch: head.into(), set: Vec::new(), given: Vec::new() };
+        let mut case = Self {
+            workflow,
+            event: event.into(),
+            branch: head.into(),
+            set: Vec::new(),
+            given: Vec::new(),
+        };
         case.put("run_id", &Field::Id.mark());
         case.put("run_number", &Field::Number.mark());
         case.put("sha", &commit);

@@ -186,8 +186,10 @@ impl Source {
         let case = |(index, shape): (usize, &Arc<Shape>)| {
             let trigger = shape.workflow().event(event)?;
             let is_tag = named.is_some() && entry.branch.is_none() && takes_only_tags(trigger);
-            let is_free = named.is_some() && entry.branch.is_none() && !takes_branch(trigger, branch);
-            let fitting = trigger.branches.first().filter(|_| is_free).map(|it| fitting_name(it, "1"));
+            let is_free =
+                named.is_some() && entry.branch.is_none() && !takes_branch(trigger, branch);
+            let fitting =
+                trigger.branches.first().filter(|_| is_free).map(|it| fitting_name(it, "1"));
             let branch = fitting.as_deref().unwrap_or(branch);
             let action = usual_action(trigger);
             let is_usual = action.is_some() || !is_about_pull_request(event);

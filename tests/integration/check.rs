@@ -92,7 +92,10 @@ fn every_finding_replays_to_the_trace_of_its_proof() {
                 let args: Vec<&str> = finding.replay[1..].iter().map(String::as_str).collect();
                 let mut replay = repo.json(&args);
                 if finding.replay[..2] == ["stepdrill", "simulate"] {
-                    assert!(replay["summary"]["total"]["cancelled"].as_u64() > Some(0), "{finding}");
+                    assert!(
+                        replay["summary"]["total"]["cancelled"].as_u64() > Some(0),
+                        "{finding}"
+                    );
                     continue;
                 }
                 assert_eq!(finding.replay[..2], ["stepdrill", "run"], "{finding}");

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::report::section::{Section, cell, time};
 use crate::history::{Analysis, Spread, Status};
 use crate::report::html::Tone;
+use crate::report::section::{Section, cell, time};
 use crate::trace::counted;
 
 pub fn waits(analysis: &Analysis) -> Section {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::queues::{runners, unfinished, waits, workflows};
-use crate::report::section::{Section, cell, time};
 use crate::history::{Analysis, Conclusion, Seconds, Spread, Tally, Verdict};
 use crate::report::html::Tone;
+use crate::report::section::{Section, cell, time};
 use crate::trace::counted;
 
 const NO_FILES: &str = "there are no workflow files to compare with; name them with --workflows";
