@@ -120,7 +120,9 @@ impl Command {
         let limits = &self.limits.judge(analysis);
         let report = HistoryReport { analysis, palette: output::palette(), full: self.full };
         match self.format {
-            ChartFormat::Text => output::print_text(&format!("{report}\n{}", report.verdicts(limits)))?,
+            ChartFormat::Text => {
+                output::print_text(&format!("{report}\n{}", report.verdicts(limits)))?
+            }
             ChartFormat::Json => output::print_json(&Body { analysis, limits })?,
             ChartFormat::Html => output::print(&history_page(&history, analysis, limits))?,
         }

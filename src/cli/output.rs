@@ -57,7 +57,9 @@ pub fn print_text(text: &str) -> Result<()> {
 fn fitted(text: &str, width: usize) -> String {
     let fit = |line: &str| {
         // A command that is broken cannot be copied.
-        if line.len() <= width || line.contains("stepdrill run ") {
+        if line.len() <= width
+            || ["stepdrill run ", "stepdrill simulate "].iter().any(|it| line.contains(it))
+        {
             return line.to_owned();
         }
         let plain = anstream::adapter::strip_str(line).to_string();

@@ -320,7 +320,8 @@ impl<'m> Planning<'m> {
             need: self.need(settings),
             lasting: habits.duration(who).unwrap_or_else(|| {
                 self.untimed.insert(top.file.clone());
-                Lasting::Exactly(DEFAULT_DURATION)
+                // A guess of ours must not make a job time out.
+                Lasting::Exactly(DEFAULT_DURATION.min(ms(settings.timeout) / 2))
             }),
             timeout: ms(settings.timeout),
             failures: habits.failures(who),

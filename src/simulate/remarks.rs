@@ -75,11 +75,9 @@ impl Engine<'_> {
 
         let mut assumptions = model.assumptions.clone();
         let default = format_ms(DEFAULT_DURATION);
-        assumptions.extend(
-            some_of(&planning.untimed).map(|files| {
-                format!("jobs take {default} in {files}; see `durations` and `history`")
-            }),
-        );
+        assumptions.extend(some_of(&planning.untimed).map(|files| {
+            format!("jobs take {default}, or half their timeout, in {files}; see `durations`")
+        }));
         let unlimited = lines()
             .filter(|(_, line)| line.pools.iter().any(|it| !self.pools[*it as usize].is_listed));
         let unlimited = some_of(unlimited.map(|(need, _)| need.title()));

@@ -242,14 +242,13 @@ impl Engine<'_> {
     /// One row for the pools that are down at the same time.
     fn outages(&self) -> Vec<OutageRow> {
         let mut windows = BTreeMap::<_, Vec<_>>::new();
-        for pool in &self.pools {
-            for window in &pool.spec.offline {
-                let name = if pool.is_listed {
-                    pool.spec.name.to_string()
-                } else {
-                    pool.spec.labels.join(",")
-                };
-                windows.entry((window.start, window.end)).or_default().push(name);
+        for (labels, window) in &self.model.outages {
+            windows.entry((window.start, window.end)).or_default().push(labels.join(","));
+        }
+        for spec in self.pools.iter().map(|it| &it.spec) {
+            let is_own = |own: &&Range<Ms>| self.model.outages.iter().all(|(_, it)| it != *own);
+            for window in spec.offline.iter().filter(is_own) {
+                windows.entry((window.start, window.end)).or_default().push(spec.name.to_string());
             }
         }
         let rows = windows.into_iter().map(|((from, to), names)| {

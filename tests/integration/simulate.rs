@@ -1,5 +1,6 @@
 //! `stepdrill simulate`: the example worlds, queueing theory, and GitHub's rules between runs.
 
+use predicates::prelude::PredicateBooleanExt;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
@@ -216,6 +217,20 @@ fn a_timeout_is_not_heard_by_an_alert_for_failures() {
     let (hung, failed) = (total("durations: {a.yml: hang}"), total("failures: {default: 100%}"));
     assert_eq!((&hung["causes"], &hung["unheard"]), (&json!({"timeout": 3}), &json!(3)));
     assert_eq!((&failed["failure"], &failed["unheard"]), (&json!(3), &json!(0)));
+}
+
+#[test]
+fn an_assumed_duration_never_times_a_job_out() {
+    let result = play(&[("a", "on: push\njobs: {a: {timeout-minutes: 2, JOB}}")], THREE_PUSHES);
+    assert_eq!(result["summary"]["total"]["success"], 3);
+}
+
+#[test]
+fn the_page_has_charts_and_names_stay_text() {
+    let workflow = "on: push\njobs: {a: {runs-on: '<script>', steps: [run: make]}}";
+    let repo = repo(&[("a", workflow)], THREE_PUSHES);
+    let page = repo.command().args(["simulate", "world.yml", "--format", "html"]).assert();
+    page.success().stdout(contains("<svg").count(3).and(contains("<script>").not()));
 }
 
 #[test]

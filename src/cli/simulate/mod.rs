@@ -97,7 +97,7 @@ impl Simulate {
             analyse(&records.history, &questions).map(|analysis| (records, analysis))
         };
         match self.format {
-            ChartFormat::Text => output::print(&report.text(output::palette()))?,
+            ChartFormat::Text => output::print_text(&report.text(output::palette()))?,
             ChartFormat::Json if self.summary_only => output::print_json(&report.json(None))?,
             ChartFormat::Html => {
                 let (records, analysis) = analysed()?;
