@@ -227,7 +227,7 @@ fn an_assumed_duration_never_times_a_job_out() {
 
 #[test]
 fn the_page_has_charts_and_names_stay_text() {
-    let workflow = "on: push\njobs: {a: {runs-on: '<script>', steps: [run: make]}}";
+    let workflow = "on: push\njobs: {a: {runs-on: '<script>', steps: [run: make]}, b: {JOB}}";
     let repo = repo(&[("a", workflow)], THREE_PUSHES);
     let page = repo.command().args(["simulate", "world.yml", "--format", "html"]).assert();
     page.success().stdout(contains("<svg").count(3).and(contains("<script>").not()));
