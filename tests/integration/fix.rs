@@ -107,6 +107,14 @@ fn a_status_becomes_readable() {
     );
     assert_patch(
         r#"
+-( make lint )
+-rc=$?
++rc=0
++( make lint ) || rc=$?
+ echo "rc=$rc" >> "$GITHUB_OUTPUT""#,
+    );
+    assert_patch(
+        r#"
 -psql <<SQL
 +RC=0
 +psql <<SQL || RC=$?

@@ -61,6 +61,7 @@ impl Case<'_> {
         };
         require(!self.study.retries().iter().any(is_endless), ENDLESS)?;
         let run = self.play(next, &self.proof.scenario)?;
+        require(run.step().limit.is_none(), ENDLESS)?;
         let own =
             self.calls_from(next, script.line_of(script.command(statement.ids.end - 1)), &run);
         let flow = script.flow(statement.first.id, false).commands;
@@ -76,7 +77,10 @@ impl Case<'_> {
         });
         let place = Regex::new(r"^\S+: (line )?\d+: ")?;
         let complaints = |run: &Run| {
-            run.step().log.iter().filter(|it| it.stderr && place.is_match(&it.text)).count()
+            // What follows the last call is the loop's exhaustion, which may end in any error.
+            let end = run.step().calls.last().map_or(u32::MAX, |call| call.order);
+            let log = run.step().log.iter().filter(|it| it.order < end);
+            log.filter(|it| it.stderr && place.is_match(&it.text)).count()
         };
         require(
             !is_used && complaints(&run) <= complaints(self.harmed),

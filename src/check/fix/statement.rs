@@ -36,7 +36,13 @@ impl<'s> Statement<'s> {
             }
             _ => (command, command, &command.frames[..]),
         };
-        let bytes = first.span.bytes.start..last.span.bytes.end;
+        let mut bytes = first.span.bytes.start..last.span.bytes.end;
+        let (before, after) = (script.text.get(..bytes.start)?, script.text.get(bytes.end..)?);
+        let (before, rest) = (before.trim_end(), after.trim_start());
+        if outer.first() == Some(&Frame::Subshell) && before.ends_with('(') && rest.starts_with(')')
+        {
+            bytes = before.len() - 1..script.text.len() - rest.len() + 1;
+        }
         let inside = |it: &&Command| bytes.contains(&it.span.bytes.start);
         let ids = first.id..script.hints.commands.iter().rfind(inside)?.id + 1;
         // After `f ||`, bash ignores `-e` all through `f`.

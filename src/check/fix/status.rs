@@ -2,7 +2,7 @@
 
 use super::edit::{Edit, Patch, line_around};
 use super::statement::Statement;
-use crate::shell::{Command, CommandKind, StatusRead};
+use crate::shell::{Command, CommandKind, Frame, StatusRead};
 
 /// `None` if nothing reads the statement's status. With no patches, it is read in a way that has no plain repair.
 pub fn patches(statement: &Statement) -> Option<Vec<Patch>> {
@@ -15,8 +15,12 @@ pub fn patches(statement: &Statement) -> Option<Vec<Patch>> {
     // After `if …; fi` the status may also be that of another branch.
     let is_own =
         reads.iter().all(|read| read.follows.clone().all(|id| statement.ids.contains(&id)));
+    let subshells = |it: &Command| it.frames.iter().filter(|it| **it == Frame::Subshell).count();
+    let is_whole_subshell = script.text.get(statement.bytes.clone())?.starts_with('(');
+    // A variable that is set in a subshell is lost to a reader outside it.
+    let is_in_reach = is_whole_subshell || subshells(statement.first) <= subshells(reader);
     let patch = match reads[..] {
-        _ if !is_own => None,
+        _ if !is_own || !is_in_reach => None,
         [read] => as_condition(statement, reader)
             .or_else(|| into_own_variable(statement, reader))
             .or_else(|| into_new_variable(statement, &[read])),
