@@ -6,6 +6,7 @@
 
 mod contender;
 mod history;
+mod corpus;
 mod library;
 mod memory;
 mod process;
@@ -14,10 +15,13 @@ mod retry;
 mod scaling;
 mod simulation;
 
+use std::path::{Path, PathBuf};
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Subject = fn() -> Result<()>;
 
-const SUBJECTS: [(&str, Subject); 6] = [
+const SUBJECTS: &[(&str, Subject)] = &[
+    ("check", corpus::run),
     ("process", process::run),
     ("history", history::run),
     ("library", library::run),
@@ -33,7 +37,7 @@ fn main() -> Result<()> {
     if !flags.iter().any(|flag| flag == "--bench") {
         return Ok(());
     }
-    let names = SUBJECTS.map(|(name, _)| name);
+    let names = SUBJECTS.iter().map(|(name, _)| *name).collect::<Vec<_>>();
     if let Some(unknown) = filters.iter().find(|f| !names.iter().any(|name| name.contains(*f))) {
         return Err(format!("no subject matches {unknown}; they are {}", names.join(", ")).into());
     }
@@ -52,4 +56,14 @@ fn scratch() -> Result<tempfile::TempDir> {
     // Makes it a repository of its own, apart from the project's.
     std::fs::create_dir(folder.path().join(".github"))?;
     Ok(folder)
+}
+
+/// The folder with the peers' inputs, which are not in the repository.
+fn shared() -> PathBuf {
+    let folder = std::env::var_os("STEPDRILL_SHARED").unwrap_or("../shared".into());
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)
+}
+
+fn installed(program: &str) -> Result<PathBuf> {
+    Ok(which::which(program).map_err(|_| format!("{program} is not on PATH"))?)
 }

@@ -1,13 +1,13 @@
 //! One drill as a whole process, from its start to its exit, beside the tools that people use for the same test.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 use std::time::Duration;
 
 use crate::contender::{Contender, command, expect};
 use crate::race::{race, skip};
 use crate::retry::{ATTEMPTS, Retry, STEP, TAKES};
-use crate::{Result, memory};
+use crate::{Result, installed, memory};
 
 /// Runs its arguments with loopback up, and prints the microseconds that they alone took.
 const TIMED_WITH_LOOPBACK: &str = r#"
@@ -152,8 +152,4 @@ fn bats(retry: &Retry) -> Result<Tool<'_>> {
         command
     };
     Ok(Tool { prints: vec!["ok 1 every attempt is made"], ..Tool::new(run) })
-}
-
-fn installed(program: &str) -> Result<PathBuf> {
-    Ok(which::which(program).map_err(|_| format!("{program} is not on PATH"))?)
 }

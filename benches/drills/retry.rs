@@ -35,7 +35,7 @@ impl Retry {
     /// Takes the reference workflow from `STEPDRILL_SHARED`, or else the project's own version of it.
     pub fn prepare() -> Result<Self> {
         let project = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let shared = project.join(env::var_os("STEPDRILL_SHARED").unwrap_or("../shared".into()));
+        let shared = crate::shared();
         let reference = shared.join("incidents/b_retry_fixed.yml");
         let (workflow, harness) = match reference.is_file() {
             true => (reference, Some(shared.join("tools/plain-harness"))),

@@ -82,6 +82,6 @@ fn kind_of(child: &fs::DirEntry) -> Option<EntryKind> {
         #[cfg(not(unix))]
         let executable = false;
         (metadata.is_file() && metadata.len() <= MAX_FILE_SIZE)
-            .then(|| EntryKind::File { size: metadata.len(), executable })
+            .then_some(EntryKind::File { size: metadata.len(), executable })
     }
 }

@@ -53,11 +53,6 @@ impl Session {
         format!("{}{on_runner}", self.root)
     }
 
-    /// `text`, with its paths as they would read on the runner.
-    pub fn plain(&self, text: &str) -> String {
-        text.replace(&self.root, "")
-    }
-
     /// Writes a file, or makes a folder if `path` ends in a slash. Parents are created.
     pub fn write(&mut self, path: &str, content: &[u8]) -> Result<()> {
         self.queue(Command::Write { path: path.into(), content: content.into() })

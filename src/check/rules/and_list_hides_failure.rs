@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     name: "and-list-hides-failure",
     summary: "A command fails before `&&`, and the script carries on",
     why: "`-e` ignores every command of an `&&` list but the last. Unless the list ends the script, a failure only skips \
-          the rest of its line. It is a warning where a build, a test or a write is lost, and a note for an install, \
-          whose absence shows soon enough.",
+          the rest of its line. It is a warning where a build, a test or a write is lost, and a note for an install \
+          or where later work in the step would fail instead.",
     fix: "put each command on a line of its own",
     examples: examples!("and-list-hides-failure"),
     examine: Examine::Step(examine),
@@ -55,7 +55,7 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         rest.iter().any(|next| !matches!(it.script.runs(next), Runs::Shell | Runs::RealTool));
     let level = level_of(
         it.study,
-        skips_work && !is_expected && it.site.profile.effect != Effect::Installs,
+        skips_work && !is_expected && it.site.profile.effect != Effect::Installs && !it.is_built_upon(right.end),
     );
     let draft = it.draft(
         level,

@@ -80,10 +80,14 @@ pub fn first_passes(study: &Study, site: &Site, mut scenario: Scenario) -> Scena
 /// The scenario in which the service behind a probe is down from the retry on: later calls like it fail too.
 pub fn outage(study: &Study, site: &Site) -> Scenario {
     let mut scenario = study.failing(site);
+    // `docker run IMAGE` needs what `docker pull IMAGE` could not get.
+    let operand = site.call.argv.last().filter(|word| word.contains(['/', ':']));
+    let shares_operand = |other: &Site| operand.is_some_and(|word| other.call.argv.contains(word));
     let same = |other: &&Site| {
         other.spot() > site.spot()
             && other.script == site.script
-            && other.name() == site.name()
+            && (other.name() == site.name()
+                || other.program() == site.program() && shares_operand(other))
             && other.is_local() == site.is_local()
     };
     for later in study.sites.iter().filter(same) {

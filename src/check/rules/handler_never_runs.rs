@@ -11,8 +11,9 @@ pub const RULE: Rule = Rule {
     name: "handler-never-runs",
     summary: "`-e` ends the step before the code that handles the failure",
     why: "Under `-e` a failing command ends the script, so a later `$?` is always 0, and a test for an empty value is \
-          never reached when `grep` finds nothing. It is an error where the handler would have carried on, recovered or \
-          written an output, and a warning where only its message is lost.",
+          never reached when `grep` finds nothing. It is an error where a status handler would have carried on, \
+          recovered or written an output, and a warning for such an empty-value handler or where captured output is lost. \
+          Where only a message is lost it is a note.",
     fix: "catch the status on the same line: `rc=0; cmd || rc=$?`, or `if ! cmd; then …`",
     examples: examples!("handler-never-runs"),
     examine: Examine::Step(examine),
@@ -136,8 +137,10 @@ fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
     };
     let run = study.dies_at(script, |stop| it.statement.contains(&stop.id), scenario)?;
     let (level, lost) = match it.handling {
-        Handling::Acts => (Level::Error, "the code that handles it"),
-        _ => (Level::Warning, "the message that explains it"),
+        // A search may never come up empty in real life.
+        Handling::Acts => (if it.is_status { Level::Error } else { Level::Warning }, "the code that handles it"),
+        _ if it.is_status && script.assignment_of(it.culprit).is_some() => (Level::Warning, "its output is shown"),
+        _ => (Level::Note, "the message that explains it"),
     };
     let draft = Draft::new(
         level,

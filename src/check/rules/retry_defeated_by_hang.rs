@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// Tools that are known to wait for ever on a mirror that has stalled.
-const STALLING: [&str; 5] = ["curl", "apt-get", "apt", "add-apt-repository", "apk"];
+const STALLING: [&str; 4] = ["curl", "apt-get", "apt", "apk"];
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let can_hang = |site: &&&Site| site.profile.network && site.profile.time_limit.is_none() && !site.is_local();

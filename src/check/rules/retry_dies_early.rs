@@ -40,7 +40,7 @@ fn when_failing(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let flow = retry.script.flow(site.command, true);
     let is_its_doing = flow.commands.contains(&killer.id) || site.through == Some(killer.id) || is_counting(killer);
     // A command on the way to the next attempt, such as a dump of logs, may fail for reasons of ours.
-    if !is_its_doing && !study.calls_of(site, &run).last().is_some_and(|call| call.line == Some(retry.script.line_of(killer))) {
+    if !is_its_doing && study.calls_of(site, &run).last().is_none_or(|call| call.line != Some(retry.script.line_of(killer))) {
         return None;
     }
     let level = if is_counting(killer) || expects_failure(study, retry, site) { Level::Error } else { Level::Warning };
@@ -71,7 +71,7 @@ fn expects_failure(study: &Study, retry: &Retry, site: &Site) -> bool {
     let reads_status = retry.script.hints.status_reads.iter().any(|read| read.follows.contains(&site.through.unwrap_or(command.id)));
     let hides_errors = command.redirects.iter().any(|it| it.descriptor == Some(2) || it.operator == "&>");
     let reads_http_status = site.call.argv.iter().any(|word| word.contains("_code}"));
-    reads_status || reads_http_status || retry.speaks_of_attempts && (hides_errors || site.program() == "curl" || retry.is_few_attempts())
+    reads_status || reads_http_status || retry.speaks_of_attempts && (hides_errors || site.program() == "curl" && !site.is_local() || retry.is_few_attempts())
 }
 
 fn draft(study: &Study, retry: &Retry, site: &Site, run: &Run, killer: &Command, level: Level) -> Draft {

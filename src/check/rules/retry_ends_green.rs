@@ -21,8 +21,8 @@ pub const RULE: Rule = Rule {
 };
 
 /// What a script prints when it means to go on without what it waited for.
-const CARRYING_ON: [&str; 12] =
-    ["warn", "⚠", "notice", "continu", "proceed", "anyway", "skip", "ignor", "non-fatal", "best effort", "best-effort", "fall"];
+const CARRYING_ON: [&str; 14] =
+    ["warn", "⚠", "notice", "continu", "proceed", "anyway", "skip", "ignor", "non-fatal", "best effort", "best-effort", "fall", "might", " may "];
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let is_candidate = |retry: &&Retry| !matches!(retry.shape, Shape::Action | Shape::Chain(_)) && !retry.has_no_bound() && !gives_up_loudly(retry);

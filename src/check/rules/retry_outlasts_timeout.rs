@@ -40,8 +40,8 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let limit = format_duration(run.step().timeout.filter(|_| is_steps_own).or(run.trace.jobs[0].timeout)?);
     let level = match (is_steps_own, retry.is_few_attempts() && retry.facts().is_some()) {
         (true, _) => Level::Note,
-// Every one of many attempts running into its limit is a remote case.
-(false, false) if retry.facts().is_none() && made > 5 => Level::Note,
+// Several attempts of an action each running into its limit is a remote case.
+(false, false) if retry.facts().is_none() && made > 2 => Level::Note,
         (false, true) => Level::Error,
         (false, false) => Level::Warning,
     };

@@ -19,7 +19,15 @@ pub const RULE: Rule = Rule {
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let probes = retries.iter().filter(|retry| retry.is_few_attempts()).flat_map(|retry| retry.probes.iter().map(move |site| (retry, site)));
-    probes.filter(|(_, site)| site.profile.effect == Effect::Creates && !site.is_local()).filter_map(|(retry, site)| drill(study, retry, site)).collect()
+    probes.filter(|(_, site)| site.profile.effect == Effect::Creates && !site.is_local() && !only_asks(site)).filter_map(|(retry, site)| drill(study, retry, site)).collect()
+}
+
+/// Some APIs take their questions by POST.
+fn only_asks(site: &Site) -> bool {
+    const QUESTIONS: [&str; 8] = ["graphql", "search", "query", "chat", "completions", "embeddings", "generate", "token"];
+    let urls = fakes::request(&site.call.argv, None).map(|request| request.urls).unwrap_or_default();
+    let last_part = |url: &String| url.split('?').next().and_then(|path| path.rsplit('/').next()).is_some_and(|it| QUESTIONS.contains(&it));
+    urls.iter().any(last_part) && !site.call.argv.iter().any(|word| word.contains("mutation"))
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {

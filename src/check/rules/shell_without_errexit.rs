@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     summary: "A shell without `-e` runs past a failure",
     why: "GitHub adds `-e` only to its own shell lines. A custom one such as `bash -l {0}`, a `bash -c` and a script of \
           the repository start without it, so only their last command counts. It is a warning where a build, a test or \
-          a write is lost, once for each shell line or script.",
+          a write is lost and nothing after it would fail instead, once for each shell line or script.",
     fix: "add `-e` to the shell's options, or start the script with `set -e`",
     examples: examples!("shell-without-errexit"),
     examine: Examine::Step(examine),
@@ -38,10 +38,10 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
         .collect()
 }
 
-/// A failed install or checkout makes the real work fail next, which a fake does not show.
+/// A failed install, checkout or build makes the real work fail next, which a fake does not show.
 fn matters(it: &Suspect) -> bool {
     let effect = it.site.profile.effect;
-    effect != Effect::Installs && (it.site.program() != "git" || effect == Effect::IdempotentWrite)
+    effect != Effect::Installs && !it.is_built_upon(it.command.id + 1) && (it.site.program() != "git" || effect == Effect::IdempotentWrite)
 }
 
 fn drill(it: &Suspect) -> Option<(Level, Draft)> {

@@ -5,14 +5,16 @@ use super::syntax::{is_tested, own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::{Frame, Host};
-use crate::sweep::{Retry, Study};
+use super::syntax::is_silenced;
+use crate::sweep::{Run, Retry, Study};
 
 pub const RULE: Rule = Rule {
     name: "substitution-hides-failure",
     summary: "A command fails inside `$(…)`, and its empty value is used",
     why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
           list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. It \
-          is a warning where the empty value reaches an output, the environment or a write, and otherwise a note.",
+          is a warning where the empty value reaches an output or a write, or the environment with no complaint in \
+          the log, and otherwise a note.",
     fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
     examples: examples!("substitution-hides-failure"),
     examine: Examine::Step(examine),
@@ -47,6 +49,12 @@ fn culprit(it: &Suspect) -> Option<String> {
     })
 }
 
+/// A tool that complains aloud and leaves a later step an empty variable makes that step fail, next to the complaint.
+fn soon_shows(it: &Suspect, run: &Run) -> bool {
+    let is_loud = !["curl", "wget"].contains(&it.site.program()) && !is_silenced(it.command);
+    is_loud && !run.step().env.is_empty() && run.step().outputs.is_empty()
+}
+
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let culprit = culprit(&it)?;
     if is_tested(it.command) || it.is_examined() {
@@ -54,7 +62,7 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     }
     let run = it.lost()?;
     let harm = it.harm_in(&run);
-    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run));
+    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run) && !soon_shows(&it, &run));
     let draft = it
         .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)
         .cause(it.script.source(it.command));

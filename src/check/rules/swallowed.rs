@@ -6,6 +6,7 @@ use super::syntax::{Setting, is_silenced, is_tested};
 use crate::check::finding::Level;
 use crate::check::rule::Draft;
 use crate::fakes::{Effect, Profile};
+use crate::shell::CommandId;
 use crate::shell::{Command, Expansion, Frame, Part, TestKind};
 use crate::sweep::{Retry, Run, Script, Site, Study};
 
@@ -219,5 +220,30 @@ impl<'s> Suspect<'s> {
             .promised(format!("the step fails if `{}` does", self.site.name()))
             .happened("the script carried on, and the step exited 0")
             .proved_by(run)
+    }
+}
+
+impl Suspect<'_> {
+    /// Whether later work in the script builds on this call, and would fail without it although a fake does not.
+    /// A test or a write is an end in itself.
+    pub fn is_built_upon(&self, after: CommandId) -> bool {
+        let is_check = |word: &String| {
+            ["test", "lint", "check", "spec", "verify"].iter().any(|part| word.contains(part))
+        };
+        let is_end = self.site.call.argv.iter().take(3).any(is_check)
+            || matches!(self.site.profile.effect, Effect::IdempotentWrite | Effect::Creates);
+        let follows = |later: &&Site| {
+            later.script == self.site.script
+                && later.command >= after
+                && later.profile.can_fail
+                && later.profile.effect != Effect::Diagnostics
+        };
+        !is_end
+            && self
+                .study
+                .sites
+                .iter()
+                .filter(follows)
+                .any(|later| !Suspect::of(self.study, later).is_accepted())
     }
 }

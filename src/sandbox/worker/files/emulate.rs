@@ -56,8 +56,8 @@ pub fn on_stand_in(caller: Caller, program: &Path, operation: Operation) -> nix:
 fn on_file(caller: Caller, file: &OwnedFd, operation: Operation) -> nix::Result<Answer> {
     let descriptor = file.as_raw_fd();
     match operation {
-        // SAFETY: `fstat` writes at most one `stat`.
         Operation::Stat { into } => {
+            // SAFETY: `fstat` writes at most one `stat`.
             copy_out(caller, into, |status| unsafe { libc::fstat(descriptor, status) })?
         }
         // SAFETY: `statx` writes at most one `statx`, and the path is a C string.
