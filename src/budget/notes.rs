@@ -118,7 +118,7 @@ fn about(step: &StepTrace, what: &str) -> String {
 
 fn describe(step: &StepTrace, call: &Call) -> String {
     let (file, line) = match &call.script {
-        Some(script) => (&script.file, script.line),
+        Some(script) => (&script.file, script.line.unwrap_or(1)),
         None => (&step.file, call.line.unwrap_or(step.line)),
     };
     format!("{} at {file}:{line}", command_of(call).join(" "))

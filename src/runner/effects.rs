@@ -99,6 +99,14 @@ impl JobRun<'_, '_> {
         trace.sleeps.append(&mut finished.sleeps);
         trace.early_exit = finished.early_exit;
         let (all, new) = (&mut trace.footprint, finished.footprint);
+        let is_missed = |path: &&String| {
+            trace.log.iter().any(|line| line.stderr && line.text.contains(path.as_str()))
+        };
+        if let Some(path) =
+            new.missing.iter().rfind(is_missed).filter(|_| finished.end != End::Exited(0))
+        {
+            self.run.note(format!("{path} was not there, and fakes build nothing: give it with --file, or pass --assume-files"));
+        }
         for tool in &new.absent_tools {
             self.run.note(format!("this machine has no {tool}, so it was faked"));
         }

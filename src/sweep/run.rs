@@ -78,10 +78,27 @@ impl Run {
 }
 
 impl Script {
+    /// Dash tells no lines, so the command whose words fit best is taken.
+    fn likeliest_line(&self, call: &Call) -> Option<u32> {
+        let fit = |command: &&Command| {
+            let (fitting, stray): (Vec<_>, Vec<_>) =
+                command.literal_words().partition(|word| call.argv.iter().any(|it| it == word));
+            (stray.is_empty(), fitting.len())
+        };
+        let named = self
+            .hints
+            .commands
+            .iter()
+            .filter(|it| it.program() == Some(super::site::program_of(call)));
+        named.rev().max_by_key(fit).map(|command| self.line_of(command))
+    }
+
     /// The line of this script's file from which a call was made.
     pub fn line_of_call(&self, call: &Call) -> Option<u32> {
         match &call.script {
-            Some(place) if !self.is_step() => (place.file == self.file).then_some(place.line),
+            Some(place) if !self.is_step() => (place.file == self.file)
+                .then(|| place.line.or_else(|| self.likeliest_line(call)))
+                .flatten(),
             _ => call.line.filter(|_| self.is_step()),
         }
     }

@@ -39,8 +39,8 @@ pub struct Call {
 pub struct ScriptLine {
     /// The script, relative to the workspace.
     pub file: String,
-    /// The line, counted from 1.
-    pub line: u32,
+    /// The line, counted from 1. Only bash tells it.
+    pub line: Option<u32>,
 }
 
 /// One call of `sleep`.

@@ -408,3 +408,18 @@ fn the_private_tree_behaves_like_the_runners() {
 fn a_step_that_fails_for_want_of_git_is_inconclusive() {
     assert_eq!(Repo::with_script("[ -d .git ]").step(&[])["outcome"], "inconclusive");
 }
+
+#[test]
+fn mkdir_reaches_a_folder_through_its_ancestors() {
+    for setting in settings() {
+        let script = "for top in ~ $GITHUB_WORKSPACE $RUNNER_TEMP /tmp; do mkdir -p $top/a/b/c; ls $top/a/b; done";
+        assert_eq!(setting.log(&Repo::with_script(script), &[]), ["c"; 4], "{setting:?}");
+    }
+}
+
+#[test]
+fn a_step_that_misses_what_a_fake_would_have_built_says_how_to_give_it() {
+    let repo = Repo::with_script("make; cp dist/app /usr/local/bin/");
+    assert!(repo.run(&["--step", "1"])["assumptions"].to_string().contains("--assume-files"));
+    assert_eq!(repo.step(&["--assume-files"])["exit_code"], 0);
+}

@@ -25,7 +25,7 @@ use super::programs::{ImageId, Programs};
 use super::spawner::Order;
 use super::terminal::Terminal;
 use super::tree::{self, Tree};
-use super::{Machine, while_doing, wire};
+use super::{Machine, symptoms, while_doing, wire};
 use crate::sandbox::channel::LocalPrograms;
 use crate::sandbox::{End, Finished, Launch, LaunchId, Pause, Reach, SessionSetup, Signal};
 use crate::trace::{Fault, Limit, Limits, RuleCursor, Sandbox};
@@ -35,9 +35,6 @@ const FIRST_PATIENCE: Duration = Duration::from_micros(15);
 const MAX_PATIENCE: Duration = Duration::from_millis(2);
 /// A step may work for this many times the real-time limit in all, however many calls it makes in between.
 const STRETCHES: u32 = 12;
-/// What programs say when they meet one of the limits that scripts inherit.
-const LIMIT_SYMPTOMS: [&str; 4] =
-    ["File too large", "annot allocate", "memory exhausted", "fork: retry"];
 
 pub struct Job<'a> {
     pub machine: &'a Machine<'a>,
@@ -433,12 +430,7 @@ impl<'a> Job<'a> {
                 ));
             }
             End::Exited(status @ 1..) => {
-                let symptom = running.log.iter().find(|line| {
-                    line.stderr && LIMIT_SYMPTOMS.iter().any(|s| line.text.contains(s))
-                });
-                let ours = symptom.map(|line| {
-                    format!("met a fixed limit on file size, memory or processes: {}", line.text)
-                });
+                let ours = symptoms::of_our_making(&running.log);
                 let full = || {
                     self.machine
                         .scratch

@@ -19,6 +19,7 @@ mod recall;
 mod scratch;
 mod sites;
 mod spawner;
+mod symptoms;
 mod terminal;
 mod tree;
 #[path = "../../../stubs/wire.rs"]

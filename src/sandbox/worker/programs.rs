@@ -129,7 +129,7 @@ impl Programs {
                     *parent,
                     site.script
                         .as_ref()
-                        .map(|script| script.line)
+                        .and_then(|script| script.line)
                         .or(site.lines.map(|lines| lines.0)),
                 )
             }
@@ -425,7 +425,7 @@ impl Job<'_> {
         let all = running.launch.sites.iter();
         let is_step_script =
             |source: &str| parent.argv.iter().any(|argument| self.files.plain(argument) == source);
-        let in_file = |file: String, line| Some(ScriptLine { file, line });
+        let in_file = |file: String, line| Some(ScriptLine { file, line: Some(line) });
         let (snapped, mut site) = match (parent.parent, &parent.script, position) {
             (None, _, None) => (sites::snap(all, argv, None), Site::default()),
             (None, _, Some((source, line)))
@@ -452,7 +452,7 @@ impl Job<'_> {
                     Some((source, line)) => {
                         in_file(self.files.display(source.trim_start_matches("./").as_ref()), line)
                     }
-                    None => in_file(script.clone(), 1),
+                    None => Some(ScriptLine { file: script.clone(), line: None }),
                 };
                 (None, Site { script, lines: parent.site.lines, fed: false })
             }

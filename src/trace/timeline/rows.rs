@@ -91,7 +91,10 @@ impl Timeline<'_> {
             result += ", with no limit of its own";
         }
         let place = match (&call.script, call.line) {
-            (Some(script), _) => format!("  {}:{}", script.file, script.line),
+            (Some(script), _) => match script.line {
+                Some(line) => format!("  {}:{line}", script.file),
+                None => format!("  {}", script.file),
+            },
             (None, Some(line)) => format!("  line {line}"),
             (None, None) => String::new(),
         };

@@ -180,7 +180,7 @@ impl<'a> Files<'a> {
             }
             at.push(name);
             if at == self.root {
-                (at, found) = (PathBuf::from("/"), Found::Folder);
+                (at, found, direct) = (PathBuf::from("/"), Found::Folder, false);
                 continue;
             }
             found = if matches!(found, Found::Absent | Found::NoFolder) {
