@@ -59,7 +59,10 @@ impl Catalogue {
 
     /// The workflow with this file name, path or name.
     pub fn find(&self, wanted: &str) -> Result<usize, String> {
-        let is_it = |it: &Arc<Shape>| [&*it.file, &*it.path, &*it.name].contains(&wanted);
+        let is_it = |it: &Arc<Shape>| {
+            [&*it.path, &*it.name].contains(&wanted)
+                || !wanted.is_empty() && it.document.path().ends_with(wanted)
+        };
         self.shapes.iter().position(is_it).ok_or_else(|| {
             let is_its =
                 |it: &&Error| matches!(it, Error::Invalid { path, .. } if path.ends_with(wanted));

@@ -34,7 +34,7 @@ pub struct Who<'a> {
 }
 
 impl Who<'_> {
-    fn look_up<'m, T>(self, map: &'m HashMap<String, T>) -> Option<&'m T> {
+    fn look_up<T>(self, map: &HashMap<String, T>) -> Option<&T> {
         self.places
             .iter()
             .find_map(|(file, id)| map.get(&format!("{file}/{id}")).or(map.get(*file)))
