@@ -90,8 +90,9 @@ impl<'a> Listener<'a> {
         let mut fields = json!(run);
         if let Value::Object(fields) = &mut fields {
             fields.retain(|_, value| !value.is_null());
-            let extra = run.extra.as_ref().and_then(|text| serde_json::from_str(text).ok());
-            fields.extend(extra.unwrap_or_else(serde_json::Map::new));
+            if let Some(Ok(Value::Object(extra))) = run.extra.as_deref().map(serde_json::from_str) {
+                fields.extend(extra);
+            }
         }
         let lacking = self.reads.iter().filter(|path| !has(&fields, path));
         let lacks = lacking.map(|path| path.join(".")).collect();

@@ -55,7 +55,7 @@ fn measure(index: &Index<'_>, file: &str, schedules: &[Schedule]) -> Result<Punc
     let Some(&first) = starts.first() else {
         let start = index.history.since.or(index.span.map(|(first, _)| first)).unwrap_or(end);
         return Err(match due(&crons, start, end).len() {
-            0 => "it was not due in this time".into(),
+            0 => "not due in this time".into(),
             count => format!(
                 "{count} due, but the data has no scheduled run: it is new, disabled or left out"
             ),

@@ -82,7 +82,11 @@ impl Api {
         if token.as_ref().is_some_and(|token| HeaderValue::from_str(token).is_err()) {
             return Err(Error::Usage("the token holds a control character".into()));
         }
-        // ring builds in a fraction of the time of ureq's default. It fails only if it is there already.
+        // It fails only if a provider is there already.
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum keys, but aws-lc is a far longer build"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut config = ureq::Agent::config_builder()
             .max_redirects(0)

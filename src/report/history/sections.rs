@@ -96,10 +96,11 @@ fn alarms(analysis: &Analysis) -> Section {
 fn schedules(analysis: &Analysis) -> Section {
     let headings = ["workflow", "started", "median delay", "p90", "worst", "never started"];
     let mut section = Section::new("Schedules", &headings);
+    let mut unanswered: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for row in &analysis.schedules {
         let (name, never) = (file_name(&row.file), &row.never_started);
         if let Some(why) = &row.unanswered {
-            section.note(Tone::Doubtful, format!("{name}: {why}"));
+            unanswered.entry(why).or_default().push(name);
             continue;
         }
         let delays =
@@ -119,6 +120,9 @@ fn schedules(analysis: &Analysis) -> Section {
             let runs = counted(row.unexplained, "run");
             section.note(Tone::Doubtful, format!("{name}: today's cron does not explain {runs}"));
         }
+    }
+    for (why, names) in unanswered {
+        section.note(Tone::Doubtful, format!("{}: {why}", names.join(", ")));
     }
     match (analysis.has_files, analysis.schedules.is_empty()) {
         (false, _) => section.note(Tone::Doubtful, format!("Not known: {NO_FILES}")),
