@@ -23,7 +23,7 @@ pub use alarms::Tally;
 pub use analysis::{Analysis, Questions, analyse};
 pub use fetch::{Api, Fetch, Progress};
 pub use limits::{Limits, Verdict};
-pub use model::{Conclusion, History, Job, Label, Name, Run, Runner, Status, Step};
+pub use model::{Conclusion, History, Job, Name, Run, Runner, Status, Step};
 pub use read::Reader;
 pub use spread::{Seconds, Spread};
 pub use timeline::Timeline;
