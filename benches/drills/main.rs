@@ -5,8 +5,8 @@
 #![allow(clippy::print_stdout, reason = "the tables are what a benchmark is for")]
 
 mod contender;
-mod history;
 mod corpus;
+mod history;
 mod library;
 mod memory;
 mod process;

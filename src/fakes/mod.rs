@@ -22,14 +22,13 @@ mod tests;
 mod web;
 mod wget;
 
-pub use catalogue::{real_programs, treatment};
+pub use catalogue::treatment;
 pub use contract::*;
 pub use gh::RUN_STATUSES;
 pub use pass_through::pass_through;
 pub use placeholder::{PLACEHOLDER, is_placeholder};
 pub use profile::{Effect, Profile, profile, request};
 pub use sleep::sleep_time;
-pub use web::Request;
 
 use args::{listed, split_program};
 use web::names_stdin;

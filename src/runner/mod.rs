@@ -44,7 +44,7 @@ mod tests;
 mod usage;
 mod wretry;
 
-pub use matrix::{Leg, Strategy};
+pub use matrix::Strategy;
 pub use mock::{Cue, Director, Given};
 pub use plan::{Needs, Planner, conclusion};
 pub use settings::{Group, Settings};

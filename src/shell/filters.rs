@@ -65,7 +65,6 @@ pub fn gh(command: &Command) -> Vec<Test> {
     let tests = pairs.map(|pair| Test {
         subject: None,
         variables: Vec::new(),
-        source: command.id..command.id + 1,
         ..on(&pair[1], TestKind::Jq(pair[1].clone()))
     });
     tests.collect()
@@ -87,7 +86,7 @@ fn applied(
             let printers =
                 hints.commands_in(&source).iter().filter(|it| it.runs_any(&["echo", "printf"]));
             let variables = printers.flat_map(Command::variables).map(str::to_owned).collect();
-            Test { subject: None, variables, source, ..on(at, kind) }
+            Test { subject: None, variables, ..on(at, kind) }
         }
     };
     Test { span: at.span.clone(), ..test }

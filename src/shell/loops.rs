@@ -21,8 +21,6 @@ pub struct Loop {
     pub index: usize,
     pub kind: LoopKind,
     pub span: Span,
-    /// From `do` to `done`.
-    pub body_span: Span,
     /// The variable of a `for`.
     pub variable: Option<String>,
     /// The words after `in`.

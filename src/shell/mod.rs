@@ -22,12 +22,11 @@ mod wrappers;
 
 use std::ops::Range;
 
-pub use advertised::{Advertised, advertised_in_log};
+pub use advertised::advertised_in_log;
 pub use arithmetic::Operator;
 pub use command::{Assignment, Command, CommandKind, Feed, Redirect};
 pub use frame::{Frame, Host, Keyword, Link};
 pub use loops::{Loop, LoopFacts, LoopKind};
-pub use settings::{OptionChange, Trap};
 pub use tested::{Test, TestKind};
 pub use values::Environment;
 pub use word::{Expansion, Part, Word};
@@ -56,7 +55,6 @@ pub struct Hints {
     pub functions: Vec<Function>,
     pub cases: Vec<Case>,
     pub status_reads: Vec<StatusRead>,
-    pub comments: Vec<Comment>,
     /// Some of the script was not understood, so a hint may be missing or misplaced.
     pub has_errors: bool,
 }
@@ -131,11 +129,4 @@ pub struct StatusRead {
     pub is_pipestatus: bool,
     /// The pipeline or compound command whose status it reads. Empty at the start of a function.
     pub follows: Ids,
-}
-
-/// A comment, with its `#`.
-#[derive(Debug, Clone)]
-pub struct Comment {
-    pub text: String,
-    pub span: Span,
 }

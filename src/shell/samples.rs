@@ -26,7 +26,7 @@ fn shared_scripts_parse() {
         for (job, step) in document.steps() {
             let Some(script) = step.as_run().map(|run| &run.script) else { continue };
             let hints = Hints::of(&script.raw);
-            let _ = (hints.tests(), hints.option_changes(), hints.traps());
+            let _ = (hints.tests(), hints.option_changes());
             hints.loops.iter().for_each(|it| drop(hints.loop_facts(it, &Environment::new())));
             for command in hints.commands.iter().filter(|command| !command.is_nested()) {
                 for word in command.all_words() {

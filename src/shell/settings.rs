@@ -1,6 +1,6 @@
-//! Commands that change how the shell itself behaves: `set`, `shopt` and `trap`.
+//! Commands that change how the shell itself behaves: `set` and `shopt`.
 
-use super::{Command, CommandId, Hints, Ids, Word};
+use super::{Command, CommandId, Hints, Word};
 
 /// One option turned on or off.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,18 +9,6 @@ pub struct OptionChange {
     /// The long name, such as `errexit` for `-e`, or the letter of a rarer one.
     pub name: String,
     pub is_on: bool,
-}
-
-/// A `trap` command.
-#[derive(Debug, Clone)]
-pub struct Trap {
-    pub command: CommandId,
-    /// Absent when the trap is removed.
-    pub action: Option<Word>,
-    /// In capitals and without `SIG`; `0` is `EXIT`.
-    pub signals: Vec<String>,
-    /// The commands of the action.
-    pub commands: Ids,
 }
 
 impl Hints {
@@ -39,15 +27,6 @@ impl Hints {
             })
         });
         changes.collect()
-    }
-
-    /// Each `trap` that sets or removes a handler, in the order written.
-    pub fn traps(&self) -> Vec<Trap> {
-        self.commands
-            .iter()
-            .filter(|command| command.runs_any(&["trap"]))
-            .filter_map(trap)
-            .collect()
     }
 }
 
@@ -77,24 +56,4 @@ fn shopt(command: &Command) -> Vec<(String, bool)> {
     let flags = flags.concat();
     let names = names.into_iter().filter(|_| flags.contains(['s', 'u']));
     names.map(|name| (name.to_owned(), flags.contains('s'))).collect()
-}
-
-fn trap(command: &Command) -> Option<Trap> {
-    let words = command.arguments();
-    let words = words.get(usize::from(words.first()?.is("--"))..)?;
-    let (action, signals) = match words {
-        [option, ..] if option.is_any(&["-p", "-l"]) => return None,
-        [_] => (None, words),
-        _ => words.split_first().map(|(it, rest)| ((!it.is("-")).then(|| it.clone()), rest))?,
-    };
-    let signals = signals.iter().map(|word| match word.prefix().to_uppercase().as_str() {
-        "0" => "EXIT".to_owned(),
-        name => name.trim_start_matches("SIG").to_owned(),
-    });
-    Some(Trap {
-        command: command.id,
-        action,
-        signals: signals.collect(),
-        commands: command.script.clone(),
-    })
 }

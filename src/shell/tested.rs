@@ -20,8 +20,6 @@ pub struct Test {
     pub subject: Option<Word>,
     /// The variables that it is applied to, also through `echo "$x" |`.
     pub variables: Vec<String>,
-    /// The commands whose output it is applied to: piped in, or substituted into the subject.
-    pub source: Ids,
 }
 
 /// What is tested for.
@@ -47,7 +45,7 @@ pub enum TestKind {
         pattern: Word,
         options: String,
     },
-    /// A filter of `jq`, or of `--jq`, when the source is the command itself.
+    /// A filter of `jq`, or of `--jq`.
     Jq(Word),
     /// The subject is a path; the letter is `f` for `-f`.
     File(char),
@@ -101,7 +99,6 @@ pub(super) fn on(subject: &Word, kind: TestKind) -> Test {
         is_negated: false,
         subject: Some(subject.clone()),
         variables: subject.variables.clone(),
-        source: subject.commands.clone(),
     }
 }
 

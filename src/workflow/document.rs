@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::yaml::{self, Keys, Yaml};
-use super::{Action, Concurrency, Defaults, Event, Job, Node, Step, Text, read};
+use super::yaml::{self, Yaml};
+use super::{Action, Concurrency, Defaults, Event, Job, Node, Step, read};
 use crate::{Error, Result};
 
 /// Reads and validates a workflow or action file.
@@ -14,7 +14,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Document> {
 /// Validates the text of a workflow or action file. `path` names it in errors.
 pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Document> {
     let path = path.as_ref();
-    read::document(&Yaml::parse(text, path, Keys::IgnoreCase)?, text, path)
+    read::document(&Yaml::parse(text, path)?, text, path)
 }
 
 /// A file that GitHub would accept, as far as we can tell.
@@ -97,13 +97,11 @@ pub struct Warning {
 pub struct Workflow {
     pub source: Source,
     pub name: Option<String>,
-    pub run_name: Option<Text>,
     /// The events that it listens for, in the file's order.
     pub on: Vec<Event>,
     pub env: Node,
     pub defaults: Defaults,
     pub concurrency: Option<Concurrency>,
-    pub permissions: Option<Permissions>,
     /// In the file's order. Never empty, and `needs` has no cycle.
     pub jobs: Vec<Job>,
 }
@@ -118,13 +116,4 @@ impl Workflow {
     pub fn event(&self, name: &str) -> Option<&Event> {
         self.on.iter().find(|event| event.name == name)
     }
-}
-
-/// What `GITHUB_TOKEN` may do.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Permissions {
-    ReadAll,
-    WriteAll,
-    /// Each scope with `read`, `write` or `none`. A scope that is not listed has `none`.
-    Scopes(Vec<(String, String)>),
 }

@@ -1,6 +1,6 @@
 //! A job of a workflow.
 
-use super::{If, Node, Output, Permissions, Place, Step, Text, Uses};
+use super::{If, Node, Output, Place, Step, Text, Uses};
 
 /// A job.
 #[derive(Debug, Clone)]
@@ -15,7 +15,6 @@ pub struct Job {
     /// A mapping with `matrix`, `fail-fast` and `max-parallel`, or one expression that gives it.
     pub strategy: Option<Node>,
     pub concurrency: Option<Concurrency>,
-    pub permissions: Option<Permissions>,
     pub kind: JobKind,
 }
 
@@ -49,7 +48,6 @@ pub struct StepsJob {
     pub runs_on: Node,
     /// An image, or a mapping with `image`. An empty image means no container.
     pub container: Option<Node>,
-    pub services: Node,
     /// A name, or a mapping with `name`, `url` and `deployment`.
     pub environment: Option<Node>,
     pub timeout_minutes: Option<Node>,
@@ -87,7 +85,6 @@ pub struct Defaults {
 /// A workflow's or a job's `concurrency`.
 #[derive(Debug, Clone)]
 pub struct Concurrency {
-    pub line: u32,
     pub group: Text,
     pub cancel_in_progress: Option<Node>,
     pub queue: Queue,

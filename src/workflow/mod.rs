@@ -20,7 +20,7 @@ mod uses;
 pub mod yaml;
 
 pub use action::{Action, Runs};
-pub use document::{Document, Permissions, Source, Warning, Workflow, load, parse};
+pub use document::{Document, Source, Warning, Workflow, load, parse};
 pub use job::{Call, Concurrency, Defaults, Job, JobKind, Queue, Secrets, StepsJob};
 pub use node::{Node, NodeKind};
 pub use paths::{Actions, Chosen, choose};

@@ -24,11 +24,6 @@ pub enum NodeKind {
 }
 
 impl Node {
-    /// Whether the key is absent or has no value.
-    pub fn is_null(&self) -> bool {
-        matches!(self.kind, NodeKind::Null)
-    }
-
     /// The entries that are written out. A mapping given as one expression has none.
     pub fn entries(&self) -> &[(Text, Node)] {
         match &self.kind {

@@ -6,7 +6,6 @@ use super::{Node, Text};
 #[derive(Debug, Clone, Default)]
 pub struct Event {
     pub name: String,
-    pub line: u32,
     pub types: Vec<String>,
     pub branches: Vec<String>,
     pub branches_ignore: Vec<String>,
@@ -40,7 +39,6 @@ pub struct Schedule {
 #[derive(Debug, Clone)]
 pub struct Input {
     pub name: String,
-    pub line: u32,
     pub kind: InputKind,
     pub required: bool,
     /// A scalar, not yet converted to the input's type.

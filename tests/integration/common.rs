@@ -7,9 +7,6 @@ use serde_json::Value;
 
 pub const WORKFLOW: &str = ".github/workflows/test.yml";
 
-/// Set to `full` or `basic` to run every drill of the suite at that level.
-pub const LEVEL_VARIABLE: &str = "STEPDRILL_SANDBOX";
-
 pub struct Repo(tempfile::TempDir);
 
 impl Repo {

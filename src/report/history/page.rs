@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::sections::{headline, sections, verdict};
 use crate::history::{Analysis, Conclusion, History, Seconds, Spread, Timeline, Verdict};
-use crate::report::html::{Chart, Series, Shape, TimeAxis, page};
+use crate::report::html::{Chart, Series, Shape, page};
 use crate::report::section::notes;
 
 /// A chart has colours for this many series.
@@ -63,8 +63,7 @@ pub fn history_charts(history: &History, analysis: &Analysis) -> Markup {
     others.sort_unstable();
     ends.extend([counts("other", &others), unfinished]);
 
-    let chart =
-        |title: String, shape, series| Chart { title, shape, time: TimeAxis::Calendar, series };
+    let chart = |title: String, shape, series| Chart { title, shape, series };
     html! {
         (chart(format!("Queue depth: the most jobs at once in each {slot}{of_sets}"), Shape::Steps, depth.collect()))
         (chart(format!("Wait, in {unit}, of the jobs that started in each {slot}"), Shape::Lines, waits))

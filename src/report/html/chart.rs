@@ -1,13 +1,11 @@
 //! Values over time, as SVG.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use maud::{Markup, Render, html};
 
 use super::page::text;
-use crate::trace::format_duration;
 
 const WIDTH: f64 = 900.0;
 const HEIGHT: f64 = 240.0;
@@ -25,7 +23,6 @@ pub struct Chart {
     /// What the values are, with their unit.
     pub title: String,
     pub shape: Shape,
-    pub time: TimeAxis,
     pub series: Vec<Series>,
 }
 
@@ -42,14 +39,6 @@ pub enum Shape {
     Steps,
     /// A bar starts at its time, and bars of the same time are stacked.
     StackedBars,
-}
-
-/// What the seconds count from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TimeAxis {
-    Elapsed,
-    /// The Unix epoch. Labels are in UTC.
-    Calendar,
 }
 
 /// A point, and the height that it stands on.
@@ -130,7 +119,7 @@ impl Chart {
                 @for time in time_ticks(start, span) {
                     line x1=(scale.x(time)) x2=(scale.x(time)) y1=(BOTTOM) y2=(BOTTOM + 5.0) {}
                     text x=(scale.x(time)) y=(HEIGHT - 8.0) text-anchor="middle" {
-                        (self.time.label(time))
+                        (time_label(time))
                     }
                 }
                 @for (index, marks) in marks.iter().enumerate() {
@@ -149,7 +138,7 @@ impl Chart {
             @for Mark { time, base, value } in marks.iter().filter(|mark| mark.value > 0.0) {
                 @let top = scale.y(base + value);
                 rect x=(scale.x(*time)) y=(top) width=(width) height=(rounded(scale.y(*base) - top)) {
-                    title { (self.time.label(*time)) ": " (rounded(*value)) }
+                    title { (time_label(*time)) ": " (rounded(*value)) }
                 }
             }
         }
@@ -169,18 +158,12 @@ impl Chart {
     }
 }
 
-impl TimeAxis {
-    fn label(self, seconds: f64) -> String {
-        let format = if seconds % DAY == 0.0 { "%b %-d" } else { "%b %-d %H:%M" };
-        match self {
-            Self::Elapsed => {
-                format_duration(Duration::try_from_secs_f64(seconds).unwrap_or_default())
-            }
-            Self::Calendar => Timestamp::from_second(seconds as i64)
-                .map(|time| time.strftime(format).to_string())
-                .unwrap_or_default(),
-        }
-    }
+/// Seconds since 1970, as a time in UTC.
+fn time_label(seconds: f64) -> String {
+    let format = if seconds % DAY == 0.0 { "%b %-d" } else { "%b %-d %H:%M" };
+    Timestamp::from_second(seconds as i64)
+        .map(|time| time.strftime(format).to_string())
+        .unwrap_or_default()
 }
 
 /// A few round times within a span, in seconds.
@@ -219,7 +202,7 @@ mod tests {
     fn drawn(shape: Shape, series: &[&[(f64, f64)]]) -> String {
         let named = |points: &&[_]| Series { name: "<b>".into(), points: points.to_vec() };
         let series = series.iter().map(named).collect();
-        Chart { title: "\"runs\"".into(), shape, time: TimeAxis::Elapsed, series }.render().0
+        Chart { title: "\"runs\"".into(), shape, series }.render().0
     }
 
     #[test]

@@ -5,7 +5,7 @@ mod check;
 mod page;
 mod run;
 
-pub use chart::{Chart, Series, Shape, TimeAxis};
+pub use chart::{Chart, Series, Shape};
 pub use check::check_page;
-pub use page::{Tone, badge, figures, page, table, text};
+pub use page::{Tone, badge, page, table, text};
 pub use run::run_page;

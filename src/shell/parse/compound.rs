@@ -139,7 +139,6 @@ impl Walker<'_> {
             index,
             kind,
             span: self.span(node.byte_range()),
-            body_span: self.span(body_node.unwrap_or(node).byte_range()),
             variable,
             items,
             condition,

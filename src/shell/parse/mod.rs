@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::{Comment, Feed, Frame, Hints, Ids, Span};
+use super::{Feed, Frame, Hints, Ids, Span};
 use crate::workflow::yaml::line_of;
 use source::Source;
 
@@ -28,7 +28,6 @@ pub fn hints(script: &str) -> Hints {
     let lines: Vec<_> = std::iter::once(0).chain(breaks).collect();
     let source = Source::new(script.to_owned(), None);
     Walker { hints: &mut hints, lines: &lines, source: &source, previous: 0..0, depth: 0 }.script();
-    hints.comments.sort_by_key(|comment| comment.span.bytes.start);
     hints
 }
 
@@ -47,12 +46,6 @@ impl Walker<'_> {
         let tree = self.source.parse();
         self.hints.has_errors |= tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
         let Some(tree) = tree else { return self.since(self.next_id()) };
-        if self.source.text.contains('#') {
-            for node in outermost(tree.root_node(), |node| node.kind() == "comment") {
-                let (text, span) = (self.text(node).to_owned(), self.span(node.byte_range()));
-                self.hints.comments.push(Comment { text, span });
-            }
-        }
         self.statements(&[tree.root_node()])
     }
 

@@ -114,7 +114,6 @@ fn lines_hold_across_expressions_and_nested_scripts() {
     let lines = ["a", "b", "d", "e"].map(|program| find(&hints, program).span.lines);
     assert_eq!(lines, [(1, 3), (4, 4), (5, 5), (6, 6)]);
     assert_eq!(&script[find(&hints, "b").span.bytes.clone()], "b \\\"$(c)\\\"");
-    assert_eq!((hints.comments[0].text.as_str(), hints.comments[0].span.lines), ("# why", (3, 3)));
 }
 
 #[test]
@@ -131,18 +130,11 @@ fn a_status_read_names_what_it_follows() {
 }
 
 #[test]
-fn options_and_traps_are_listed_in_order() {
-    let hints =
-        hints("set -eo pipefail -- -x\nshopt -s nullglob\nset +e\ntrap 'a' 0 sigint\ntrap - ERR");
+fn options_are_listed_in_order() {
+    let hints = hints("set -eo pipefail -- -x\nshopt -s nullglob\nset +e");
     let changes: Vec<_> =
         hints.option_changes().into_iter().map(|it| format!("{} {}", it.name, it.is_on)).collect();
     assert_eq!(changes, ["errexit true", "pipefail true", "nullglob true", "errexit false"]);
-    let [set, removed] = &hints.traps()[..] else { panic!() };
-    assert_eq!(
-        (set.signals.join(" "), programs(&hints, &set.commands)),
-        ("EXIT INT".into(), "a".into())
-    );
-    assert!(removed.action.is_none());
 }
 
 #[test]

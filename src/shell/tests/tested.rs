@@ -1,4 +1,4 @@
-use super::{hints, programs};
+use super::hints;
 use crate::shell::TestKind;
 
 /// Each test as `[!]KIND LITERAL < VARIABLES AND COMMANDS`.
@@ -18,7 +18,7 @@ fn tests(script: &str) -> String {
             TestKind::Jq(filter) => format!("Jq {}", value(filter)),
             other => format!("{other:?} {}", value(test.subject.as_ref().unwrap())),
         };
-        let applied = [test.variables.join(" "), programs(&hints, &test.source)].join(" ");
+        let applied = test.variables.join(" ");
         format!("{}{kind} < {}", if test.is_negated { "!" } else { "" }, applied.trim())
     });
     tests.collect::<Vec<_>>().join("; ")
@@ -28,16 +28,16 @@ fn tests(script: &str) -> String {
 fn each_literal_comes_with_what_it_is_applied_to() {
     for (script, expected) in [
         ("[ \"$code\" = \"200\" ]", "Equal 200 < code"),
-        ("[ 400 -le $(x) -o ! -z \"$a\" ]", "GreaterOrEqual 400 < x; !Empty \"$a\" < a"),
+        ("[ 400 -le $(x) -o ! -z \"$a\" ]", "GreaterOrEqual 400 < ; !Empty \"$a\" < a"),
         ("test \"$a\" != ok", "NotEqual ok < a"),
         ("[[ $a =~ ^2[0-9]+\\.$ && $b != *\"up\"* ]]", "Regex ^2[0-9]+\\.$ < a; !Glob *up* < b"),
         ("[[ ! ($a == \"*\" || -n $b) ]]", "!Equal * < a; !NotEmpty $b < b"),
         ("(( a >= 500 ))", "GreaterOrEqual 500 < a"),
         ("case \"$s\" in ok|2??) ;; esac", "Case ok < s; Case 2?? < s"),
-        ("x | grep -q PONG", "Grep -q PONG < x"),
-        ("echo \"$a\" | grep -m 1 -ve b", "!Grep -mve b < a echo"),
+        ("x | grep -q PONG", "Grep -q PONG < "),
+        ("echo \"$a\" | grep -m 1 -ve b", "!Grep -mve b < a"),
         ("jq -r --arg a b .status <<< \"$body\"", "Jq .status < body"),
-        ("gh run view --jq .conclusion", "Jq .conclusion < gh"),
+        ("gh run view --jq .conclusion", "Jq .conclusion < "),
         ("[ -f a.txt ] && command -v az", "File('f') a.txt < ; Installed az < "),
     ] {
         assert_eq!(tests(script), expected, "{script}");

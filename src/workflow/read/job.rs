@@ -71,6 +71,7 @@ impl Reader<'_> {
         if let Some(entry) = foreign.iter().find_map(|key| job.entry(key)) {
             return Err(self.error(&entry.key, format!("`{}` in a job {rule}", entry.name())));
         }
+        self.check_permissions(job)?;
         Ok(Job {
             id: id.to_string(),
             place: entry.place(),
@@ -79,7 +80,6 @@ impl Reader<'_> {
             condition: self.condition(job, contexts::JOB_IF)?,
             strategy: self.strategy(job)?,
             concurrency: self.concurrency(job, contexts::JOB)?,
-            permissions: self.permissions(job)?,
             kind: match uses {
                 Some(uses) => JobKind::Call(Box::new(self.call(job, uses)?)),
                 None => JobKind::Steps(Box::new(self.steps_job(entry, &holder)?)),
@@ -127,10 +127,10 @@ impl Reader<'_> {
         if steps.as_ref().is_none_or(Vec::is_empty) {
             self.warn(&entry.key, format!("{holder} has no steps"));
         }
+        node("services", shape::SERVICES)?;
         Ok(StepsJob {
             runs_on: node("runs-on", shape::RUNS_ON)?.unwrap_or_default(),
             container: node("container", shape::CONTAINER)?.filter(is_named),
-            services: node("services", shape::SERVICES)?.unwrap_or_default(),
             environment: node("environment", shape::ENVIRONMENT)?,
             timeout_minutes: node("timeout-minutes", Shape::Number)?,
             cancel_timeout_minutes: node("cancel-timeout-minutes", Shape::Number)?,

@@ -77,7 +77,7 @@ impl Reader<'_> {
 
     fn event(&self, key: &Yaml, value: &Yaml) -> Result<Event> {
         let name = self.string(key)?;
-        let bare = Event { name: name.clone(), line: key.place.line, ..Event::default() };
+        let bare = Event { name: name.clone(), ..Event::default() };
         if !EVENTS.contains(&name.as_str()) {
             let near = did_you_mean(&name, EVENTS.iter().copied());
             self.warn(key, format!("unknown event `{name}`{near}"));
@@ -167,7 +167,6 @@ impl Reader<'_> {
         };
         Ok(Input {
             name: entry.name().into(),
-            line: entry.key.place.line,
             kind: InputKind::String,
             required: is_required(&entry.value),
             default,

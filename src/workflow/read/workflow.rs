@@ -5,7 +5,7 @@ use super::shape::Shape;
 use super::{Reader, given};
 use crate::Result;
 use crate::workflow::yaml::{Yaml, YamlKind};
-use crate::workflow::{Concurrency, Defaults, NodeKind, Permissions, Queue, Workflow};
+use crate::workflow::{Concurrency, Defaults, NodeKind, Queue, Workflow};
 
 const KEYS: &[&str] = &[
     "name",
@@ -45,14 +45,14 @@ const SCOPES: &[&str] = &[
 impl Reader<'_> {
     pub(super) fn workflow(self, root: &Yaml) -> Result<Workflow> {
         self.check_keys(root, "the workflow", KEYS)?;
+        self.text_at(root, "run-name", contexts::WORKFLOW)?;
+        self.check_permissions(root)?;
         Ok(Workflow {
             name: self.string_at(root, "name")?,
-            run_name: self.text_at(root, "run-name", contexts::WORKFLOW)?,
             on: self.events(root)?,
             env: self.scalars_at(root, "env", contexts::WORKFLOW_ENV)?,
             defaults: self.defaults(root, contexts::NONE)?,
             concurrency: self.concurrency(root, contexts::WORKFLOW)?,
-            permissions: self.permissions(root)?,
             jobs: self.jobs(self.required(root, "jobs", "a workflow", root)?)?,
             source: self.into_source(),
         })
@@ -108,31 +108,21 @@ impl Reader<'_> {
             },
         };
         let group = self.text(group, contexts)?;
-        Ok(Some(Concurrency {
-            line: entry.key.place.line,
-            group,
-            cancel_in_progress: cancel,
-            queue,
-        }))
+        Ok(Some(Concurrency { group, cancel_in_progress: cancel, queue }))
     }
 
-    pub(super) fn permissions(&self, holder: &Yaml) -> Result<Option<Permissions>> {
-        let Some(value) = given(holder, "permissions") else { return Ok(None) };
-        Ok(Some(match value.text().as_deref() {
-            Some("read-all") => Permissions::ReadAll,
-            Some("write-all") => Permissions::WriteAll,
-            Some(_) => return Err(self.expected("`read-all`, `write-all` or a mapping", value)),
+    pub(super) fn check_permissions(&self, holder: &Yaml) -> Result<()> {
+        let Some(value) = given(holder, "permissions") else { return Ok(()) };
+        match value.text().as_deref() {
+            Some("read-all" | "write-all") => Ok(()),
+            Some(_) => Err(self.expected("`read-all`, `write-all` or a mapping", value)),
             None => {
                 self.check_keys(value, "`permissions`", SCOPES)?;
-                let scopes =
-                    value.entries().iter().map(|entry| match entry.value.text().as_deref() {
-                        Some(level @ ("read" | "write" | "none")) => {
-                            Ok((entry.name().into(), level.into()))
-                        }
-                        _ => Err(self.expected("`read`, `write` or `none`", &entry.value)),
-                    });
-                Permissions::Scopes(scopes.collect::<Result<_>>()?)
+                value.entries().iter().try_for_each(|entry| match entry.value.text().as_deref() {
+                    Some("read" | "write" | "none") => Ok(()),
+                    _ => Err(self.expected("`read`, `write` or `none`", &entry.value)),
+                })
             }
-        }))
+        }
     }
 }

@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use origin::Origin;
-pub use parse::Keys;
 
 use crate::expr::Value;
 use crate::{Error, Result};

@@ -19,17 +19,9 @@ const MOST_EXPANDED_BYTES: usize = 10 << 20;
 /// Each of these costs another pass over the file.
 const MOST_TIGHT_COMMENTS: usize = 64;
 
-/// When two keys of a mapping count as the same.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Keys {
-    Exact,
-    /// As in workflow and action files.
-    IgnoreCase,
-}
-
 impl Yaml {
     /// Parses one document. `path` is only for errors. An empty file is null.
-    pub fn parse(text: &str, path: &Path, keys: Keys) -> Result<Self> {
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
         if text.len() > MOST_CHARACTERS && text.chars().count() > MOST_CHARACTERS {
             return Err(too_large(path));
         }
@@ -50,7 +42,6 @@ impl Yaml {
                 events: Parser::new_from_str_with_options(&body, options),
                 text,
                 path,
-                keys,
                 lines: &lines,
                 skipped,
                 end: skipped,
@@ -80,7 +71,6 @@ struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     text: &'a str,
     path: &'a Path,
-    keys: Keys,
     lines: &'a [usize],
     /// The length of the byte order mark, which the parser does not see.
     skipped: usize,
@@ -213,12 +203,11 @@ impl<'a> Builder<'a> {
             if name == "<<" && value.text().is_none() {
                 return refuse("GitHub does not support merge keys (`<<`)".into());
             }
-            let (identity, rule) = match self.keys {
-                Keys::Exact => (name.to_string(), ""),
-                Keys::IgnoreCase => (name.to_lowercase(), " (keys are compared ignoring case)"),
-            };
+            let identity = name.to_lowercase();
             if !seen.insert(identity) {
-                return refuse(format!("`{name}` is already defined{rule}"));
+                return refuse(format!(
+                    "`{name}` is already defined (keys are compared ignoring case)"
+                ));
             }
             entries.push(Entry { key, value });
         }
