@@ -105,15 +105,23 @@ fn mend_file(
     match Version::read(chosen, settings, file) {
         Ok(original) => {
             let mut version = original.clone();
-            for finding in findings {
-                let verdict = match search::mend(&original, &version, &finding) {
-                    Ok(mended) => {
-                        version = mended;
-                        Verdict::Fixed
+            while !findings.is_empty() {
+                let mut declined = Vec::new();
+                for finding in std::mem::take(&mut findings) {
+                    match search::mend(&original, &version, &finding) {
+                        Ok(mended) => {
+                            version = mended;
+                            // This repair may be what an earlier one in the same step lacked.
+                            let is_near = |(it, _): &mut (Finding, _)| {
+                                (&it.job, it.step) == (&finding.job, finding.step)
+                            };
+                            findings.extend(declined.extract_if(.., is_near).map(|(it, _)| it));
+                            verdicts.push((finding, Some(Verdict::Fixed)));
+                        }
+                        Err(refusal) => declined.push((finding, Some(Verdict::Declined(refusal)))),
                     }
-                    Err(refusal) => Verdict::Declined(refusal),
-                };
-                verdicts.push((finding, Some(verdict)));
+                }
+                verdicts.extend(declined);
             }
             rewrite = Rewrite::new(chosen.repository.root(), file, &original.text, &version.text);
         }
