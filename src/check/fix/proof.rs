@@ -136,7 +136,7 @@ impl Case<'_> {
     pub fn leaves_health_alone(&self, next: &Version) -> Tried<()> {
         let reaching = self.site().map(|site| self.study.baseline(site));
         for before in [self.study.unharmed()].into_iter().chain(reaching) {
-            self.compare(self.study, before, &self.play(next, &before.scenario)?)?;
+            self.plays_alike(self.study, before, next)?;
         }
         Ok(())
     }
@@ -146,8 +146,16 @@ impl Case<'_> {
         let (Part::Step(file, index), version) = (part, self.version) else { return Ok(()) };
         let document = version.document(file)?;
         let study = Study::of(version.subject(&document, *index)?, &version.settings.base)?;
-        let after = step_run(next.play(version, file, &study.unharmed().scenario)?)?;
-        self.compare(&study, study.unharmed(), &after)
+        self.plays_alike(&study, study.unharmed(), next)
+    }
+
+    fn plays_alike(&self, study: &Study, before: &Run, next: &Version) -> Tried<()> {
+        let play =
+            |it: &Version| step_run(it.play(self.version, &before.trace.file, &before.scenario)?);
+        let after = play(next)?;
+        // Files have real times, so `ls -l` may differ from a run of a minute ago.
+        self.compare(study, before, &after)
+            .or_else(|_| self.compare(study, &play(self.version)?, &play(next)?))
     }
 
     fn compare(&self, study: &Study, before: &Run, after: &Run) -> Tried<()> {
