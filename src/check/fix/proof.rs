@@ -153,7 +153,7 @@ impl Case<'_> {
         let play =
             |it: &Version| step_run(it.play(self.version, &before.trace.file, &before.scenario)?);
         let after = play(next)?;
-        // Files have real times, so `ls -l` may differ from a run of a minute ago.
+        // A step that shows real file times or races a background job can differ from itself.
         self.compare(study, before, &after)
             .or_else(|_| self.compare(study, &play(self.version)?, &play(next)?))
     }
