@@ -84,10 +84,6 @@ impl Draft {
         Self::new(level, &script.file, script.line_of(study.command_of(site)), message)
     }
 
-    pub fn level(&self) -> Level {
-        self.0.level
-    }
-
     pub fn injected(mut self, text: impl Into<String>) -> Self {
         self.0.injected = Some(text.into());
         self

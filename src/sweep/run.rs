@@ -1,7 +1,7 @@
 //! One drill of the step, and what can be read from it.
 
 use super::Script;
-use crate::shell::Command;
+use crate::shell::{Command, Frame};
 use crate::trace::{Call, Conclusion, ExitCause, Scenario, StepTrace, Trace};
 
 pub struct Run {
@@ -44,9 +44,38 @@ impl Run {
         self.step().log.iter().map(|line| line.text.as_str())
     }
 
+    /// Dash does not tell where it stopped. But a step that ends with the status of an untested call, right after it
+    /// and before its own end, was ended by `-e`.
+    fn killed_by_last_call<'a>(&self, script: &'a Script) -> Option<Stop<'a>> {
+        let step = self.step();
+        let call = step.calls.last().filter(|call| {
+            self.is_red() && call.exit_code == step.exit_code && call.script.is_none()
+        })?;
+        let went_on = step.log.iter().any(|line| !line.stderr && line.order > call.order)
+            || step.sleeps.iter().any(|it| it.order > call.order);
+        let command = script
+            .commands_at(call.line?)
+            .find(|it| it.program() == Some(super::site::program_of(call)))?;
+        let is_tested = |frame: &Frame| {
+            matches!(
+                frame,
+                Frame::AndOr { .. }
+                    | Frame::Condition { .. }
+                    | Frame::Negation
+                    | Frame::Function(_)
+                    | Frame::Nested(_)
+                    | Frame::Pipeline { .. }
+            )
+        };
+        let is_last = command.id + 1 == script.hints.commands.len();
+        (!went_on && !is_last && !command.frames.iter().any(is_tested))
+            .then_some(Stop { cause: ExitCause::Errexit, command })
+    }
+
     pub fn stop_in<'a>(&self, script: &'a Script) -> Option<Stop<'a>> {
         let step = self.step();
         let exit = match script.is_step() {
+            true if step.early_exit.is_none() => return self.killed_by_last_call(script),
             true => step.early_exit.as_ref()?,
             false => &step.footprint.script_exits.iter().rfind(|(file, _)| *file == script.file)?.1,
         };

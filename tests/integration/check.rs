@@ -287,3 +287,26 @@ fn the_assertion_panics_with_the_report() {
     assert_check(Repo::with_script("make").path());
     assert_check(Repo::with_script(ENDS_GREEN).path());
 }
+
+#[test]
+fn a_loop_that_dies_under_dash_is_found_too() {
+    let workflow = "on: push
+jobs:
+  wait:
+    runs-on: ubuntu-latest
+    container: node:20
+    steps:
+      - run: |
+          for attempt in 1 2 3; do
+            code=$(curl -s -o /dev/null -w '%{http_code}' https://api.test/up)
+            [ $code = 200 ] && exit 0
+            sleep 5
+          done
+          exit 1
+";
+    let findings = &Repo::with_workflow(workflow).json(&["check"])["findings"];
+    assert_eq!(
+        (&findings[0]["rule"], &findings[0]["line"]),
+        (&"retry-dies-early".into(), &9.into())
+    );
+}

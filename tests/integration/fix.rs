@@ -218,7 +218,7 @@ fn a_loop_that_would_misread_the_failure_never_end_or_write_twice_is_left_alone(
 
 #[test]
 fn a_handler_that_only_complains_does_not_turn_the_step_green() {
-    let script = "make test\nif [ $? -ne 0 ]; then\n  echo \"the tests failed\"\nfi";
+    let script = "out=$(make test)\nif [ $? -ne 0 ]; then\n  echo \"the tests failed: $out\"\nfi";
     let config = "format: 1\nrules:\n  handler-never-runs: warning\n";
     let repo = Repo::with_script(script).file(".github/stepdrill.yml", config);
     assert_left_alone(repo, "would succeed although");

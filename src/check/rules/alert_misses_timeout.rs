@@ -14,8 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "Nobody hears when a job times out",
     why: "A job that reaches `timeout-minutes` is cancelled, not failed, so `failure()` and `result == 'failure'` are \
           false. It is an error where the job's own waits add up to its timeout, and one warning for the workflow where \
-          a call has no time limit. That is a note if the job has no timeout and no schedule, or the tool limits itself. \
-          A job whose worst case is bounded and fits is not reported.",
+          a call has no time limit. A job whose worst case is bounded and fits is not reported.",
     fix: "use `if: failure() || cancelled()` on a step and `if: always() && needs.JOB.result != 'success'` on a job, \
           or give the slow step its own `timeout-minutes`",
     examples: examples!("alert-misses-timeout"),
@@ -40,8 +39,7 @@ fn examine(graph: &Graph) -> Vec<Draft> {
             let case = Case { graph, alert, source: *source, job, world };
             match case.overrun() {
                 Some(error) => drafts.push(error),
-                None if warning.as_ref().is_some_and(|it: &Draft| it.level() > Level::Note) => {}
-None => warning = case.hang().into_iter().chain(warning).max_by_key(Draft::level),
+                None => warning = warning.or_else(|| case.hang()),
             }
         }
     }
@@ -104,13 +102,8 @@ impl Case<'_, '_> {
                 .filter(|run| !alert.spot.ran(run))?;
             let message =
                 format!("nobody hears if `{}` times out, and `{call}` has no time limit", job.id);
-            // Six hours of hanging go unnoticed only where nobody waits for the run.
-let has_timeout = job.as_steps().is_some_and(|job| job.timeout_minutes.is_some());
-let is_unattended = graph.document.as_workflow().is_some_and(|it| it.event("schedule").is_some());
-
-let limits_itself = graph.deeds(spot).iter().flat_map(|it| &it.argv).any(|word| word.contains("-timeout"));
-let is_likely = call.starts_with("curl") || (has_timeout || is_unattended) && !limits_itself;
-let draft = self.draft(if is_likely { Level::Warning } else { Level::Note }, message).related(spot.first_line(), "this can hang");
+            let draft =
+                self.draft(Level::Warning, message).related(spot.first_line(), "this can hang");
             Some(draft.injected(format!("`{call}` hangs")).proved_by(&run))
         })
     }

@@ -81,13 +81,20 @@ pub fn first_passes(study: &Study, site: &Site, mut scenario: Scenario) -> Scena
 pub fn outage(study: &Study, site: &Site) -> Scenario {
     let mut scenario = study.failing(site);
     // `docker run IMAGE` needs what `docker pull IMAGE` could not get.
-    let operand = site.call.argv.last().filter(|word| word.contains(['/', ':']));
-    let shares_operand = |other: &Site| operand.is_some_and(|word| other.call.argv.contains(word));
+    let names_service = |word: &&String| word.contains(':') || word.ends_with(".sock");
+    let shares_operand = |other: &Site| {
+        other.profile.can_fail
+            && site
+                .call
+                .argv
+                .iter()
+                .filter(names_service)
+                .any(|word| !word.contains(' ') && other.call.argv.contains(word))
+    };
     let same = |other: &&Site| {
         other.spot() > site.spot()
             && other.script == site.script
-            && (other.name() == site.name()
-                || other.program() == site.program() && shares_operand(other))
+            && (other.name() == site.name() || shares_operand(other))
             && other.is_local() == site.is_local()
     };
     for later in study.sites.iter().filter(same) {

@@ -4,7 +4,7 @@ use super::attempts::{exhausted, is_excused};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
-use crate::shell::Command;
+use crate::shell::{Command, Frame};
 use crate::sweep::{Retry, Run, Shape, Site, Study};
 use crate::trace::counted;
 
@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     why: "A loop's status is that of its last command, which is usually `sleep` or `echo`. With nothing after the loop \
           to notice, a push that never landed or a service that never came up looks like success. It is an error for a \
           retry of a write, a warning for other retries and for waits, and a note where the script says that it is \
-          carrying on.",
+          carrying on, or goes straight on to work that would fail without what it waited for.",
     fix: "`exit 0` or set a flag on success, and `exit 1` after the loop otherwise",
     examples: examples!("retry-ends-green"),
     examine: Examine::Step(examine),
@@ -63,6 +63,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let is_write = matches!(site.profile.effect, Effect::IdempotentWrite | Effect::Creates | Effect::Deploys);
     let level = match is_deliberate(study, retry, site, &run) {
         true => Level::Note,
+false if !is_write && is_tried_next(study, retry, site) => Level::Note,
         false if is_write && retry.is_few_attempts() => Level::Error,
         false => Level::Warning,
     };
@@ -73,6 +74,16 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         .promised("the script goes on only once the call has worked")
         .happened(format!("{} failed, and the step exited 0", counted(made, "attempt")));
     Some(draft.proved_by(&run))
+}
+
+/// Whether the script goes straight on to work that would fail without what it waited for, although a fake does not.
+fn is_tried_next(study: &Study, retry: &Retry, site: &Site) -> bool {
+    let is_work = |later: &&Site| {
+        let (command, end) = (study.command_of(later), retry.commands.last().copied().unwrap_or_default());
+        later.script == site.script && later.command > end && later.profile.can_fail && later.profile.effect != Effect::Diagnostics
+            && !command.frames.iter().any(|frame| matches!(frame, Frame::Background | Frame::Condition { .. } | Frame::AndOr { .. } | Frame::Substitution(_)))
+    };
+    site.profile.effect == Effect::Reads && study.sites.iter().filter(is_work).any(|later| !study.is_handler(later))
 }
 
 /// Whether the loop was left by another of its probes, as when it accepts either of two answers.

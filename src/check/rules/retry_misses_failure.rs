@@ -1,6 +1,7 @@
 //! A retry that takes a failed attempt for a good one.
 
 use super::attempts::{first_passes, is_excused};
+use super::swallowed::Suspect;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::fakes::Effect;
@@ -13,7 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "A retry cannot see the failure that it guards against",
     why: "The status that decides on another attempt is not the call's: it is that of `tee`, of a later line in a \
           shell without `-e`, or of a curl that exits 0 on an HTTP error. The first attempt fails, no second is made, \
-          and the step is green. It is a warning.",
+          and the step is green. It is a warning, and a note where later work of the attempt would fail instead.",
     fix: "let the call's status decide: `set -o pipefail` for a pipe, `set -e` for several lines, `-f` for curl",
     examples: examples!("retry-misses-failure"),
     examine: Examine::Step(examine),
@@ -54,7 +55,10 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     if !matches!(fault, Fault::Http(_)) && says(&run).iter().any(|line| !healthy.contains(line) && !run.step().calls.is_empty() && !line.contains(site.program())) {
         return None;
     }
-    let draft = Draft::at_site(Level::Warning, study, site, format!("`{}` {}, and is not tried again", site.name(), described(fault)))
+    // In an action's command, later work that builds on this call fails in its place, and that is retried.
+    let is_made_up_for = matches!(retry.shape, Shape::Action) && Suspect::of(study, site).is_built_upon(site.command + 1);
+    let level = if is_made_up_for || retry.advertised(&run) == Some(1) { Level::Note } else { Level::Warning };
+    let draft = Draft::at_site(level, study, site, format!("`{}` {}, and is not tried again", site.name(), described(fault)))
         .related(retry.line, format!("this promises {}", retry.promise(&run)))
         .injected_at(site, fault)
         .promised(retry.promise(&run))

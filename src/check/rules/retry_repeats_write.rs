@@ -36,7 +36,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         let calls = study.calls_of(site, run);
         // A call in between may be the look for the result.
         let is_blind = |first: u32, second: u32| run.step().calls.iter().all(|call| !(first + 1..second).contains(&call.order));
-        calls.len() > once && calls.len() >= 2 && calls[0].argv == calls[1].argv && is_blind(calls[0].order, calls[1].order)
+        calls.len() > once && calls.len() >= 2 && calls[0].argv.len() == calls[1].argv.len() && is_blind(calls[0].order, calls[1].order)
     };
     let run = study.prove(study.harmed(site, &[Fault::Lost, Fault::Ok]), repeats)?;
     // A registry refuses a second copy of a version, and GitHub a second release of a tag.

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     summary: "A command fails inside `$(…)`, and its empty value is used",
     why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
           list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. It \
-          is a warning where the empty value reaches an output or a write, or the environment with no complaint in \
+          is a warning where a network call's empty value reaches an output or a write, or the environment with no complaint in \
           the log, and otherwise a note.",
     fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
     examples: examples!("substitution-hides-failure"),
@@ -62,7 +62,7 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     }
     let run = it.lost()?;
     let harm = it.harm_in(&run);
-    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run) && !soon_shows(&it, &run));
+    let level = level_of(it.study, harm.is_some() && it.site.profile.network && !it.is_noticed_in(&run) && !soon_shows(&it, &run));
     let draft = it
         .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)
         .cause(it.script.source(it.command));

@@ -5,6 +5,7 @@
 mod affinity;
 mod agenda;
 mod dispatch;
+mod exec;
 mod files;
 mod filter;
 mod isolate;
