@@ -114,7 +114,7 @@ impl Script {
             .words
             .iter()
             .position(|word| word.literal.as_deref().is_some_and(|it| it.ends_with(program)));
-        let arguments = command.words.iter().skip(from.map_or(command.program_at, |at| at) + 1);
+        let arguments = command.words.iter().skip(from.unwrap_or(command.program_at) + 1);
         let is_plain = |word: &&str| {
             !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:,+%".contains(c))
         };

@@ -27,7 +27,7 @@ impl<'a> Graph<'a> {
     /// The user's scenario, started by this event.
     pub fn started_by(&self, event: &str) -> Scenario {
         let base = self.setting.base.clone();
-        Scenario { event: Some(event.into()).filter(|_| self.workflow.on.len() > 1), ..base }
+        Scenario { event: (self.workflow.on.len() > 1).then(|| event.into()), ..base }
     }
 
     /// The event that starts a scenario of this workflow.

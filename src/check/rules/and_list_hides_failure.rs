@@ -55,7 +55,10 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         rest.iter().any(|next| !matches!(it.script.runs(next), Runs::Shell | Runs::RealTool));
     let level = level_of(
         it.study,
-        skips_work && !is_expected && it.site.profile.effect != Effect::Installs && !it.is_built_upon(right.end),
+        skips_work
+            && !is_expected
+            && it.site.profile.effect != Effect::Installs
+            && !it.is_built_upon(right.end),
     );
     let draft = it.draft(
         level,

@@ -55,12 +55,22 @@ fn drill<'a>(graph: &Graph<'a>, check: Spot<'a>) -> Option<Draft> {
     {
         return None;
     }
-// One that runs when another step fails has left this one out on purpose.
-let other = check.earlier().filter(|it| it.number() != tested.number() && !it.may_fail()).find(|it| it.number() > tested.number());
-let for_other = other.and_then(|other| graph.end(check, Source::Here(other), Ending::Failure, &world));
-if !by_output && for_other.is_some_and(|run| check.ran(&run)) { return None; }
-    let is_handled = |other: Spot| other.number() != check.number() && !other.reads_of(tested).is_empty() && other.ran(&run);
-    if check.is_aftermath() && Spot::all_in(check.job).any(is_handled) { return None; }
+    // One that runs when another step fails has left this one out on purpose.
+    let other = check
+        .earlier()
+        .filter(|it| it.number() != tested.number() && !it.may_fail())
+        .find(|it| it.number() > tested.number());
+    let for_other =
+        other.and_then(|other| graph.end(check, Source::Here(other), Ending::Failure, &world));
+    if !by_output && for_other.is_some_and(|run| check.ran(&run)) {
+        return None;
+    }
+    let is_handled = |other: Spot| {
+        other.number() != check.number() && !other.reads_of(tested).is_empty() && other.ran(&run)
+    };
+    if check.is_aftermath() && Spot::all_in(check.job).any(is_handled) {
+        return None;
+    }
     let why = match (by_output, tested.may_fail()) {
         (true, _) => "nothing in its script writes that output",
         (false, true) => "`continue-on-error` hides it from all but `outcome`",

@@ -33,7 +33,14 @@ fn drill<'a>(
     all: &[(Spot<'a>, String)],
 ) -> Option<Draft> {
     // A spelt-out `success()` keeps the resources of a bad run for a look.
-    if cleanup.step?.condition.as_ref().is_some_and(|it| it.condition.written().to_string() == "success()") { return None; }
+    if cleanup
+        .step?
+        .condition
+        .as_ref()
+        .is_some_and(|it| it.condition.written().to_string() == "success()")
+    {
+        return None;
+    }
     let job = Spot::job(cleanup.job);
     let creates = |spot: Spot| {
         let by_same_tool = |it: &Deed| {

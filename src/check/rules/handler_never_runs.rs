@@ -138,8 +138,12 @@ fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
     let run = study.dies_at(script, |stop| it.statement.contains(&stop.id), scenario)?;
     let (level, lost) = match it.handling {
         // A search may never come up empty in real life.
-        Handling::Acts => (if it.is_status { Level::Error } else { Level::Warning }, "the code that handles it"),
-        _ if it.is_status && script.assignment_of(it.culprit).is_some() => (Level::Warning, "its output is shown"),
+        Handling::Acts => {
+            (if it.is_status { Level::Error } else { Level::Warning }, "the code that handles it")
+        }
+        _ if it.is_status && script.assignment_of(it.culprit).is_some() => {
+            (Level::Warning, "its output is shown")
+        }
         _ => (Level::Note, "the message that explains it"),
     };
     let draft = Draft::new(

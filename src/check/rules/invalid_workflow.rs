@@ -19,6 +19,11 @@ pub const RULE: Rule = Rule {
 pub fn finding(repository: &Repository, error: Error) -> Result<Finding> {
     let Error::Invalid { path, line, message } = error else { return Err(error) };
     let file = repository.relative(&path).to_string_lossy().into_owned();
-    let draft = Draft::new(Level::Error, &file, line, message).promised("the file's jobs run").happened("the file does not load");
-    Ok(Finding { replay: vec!["stepdrill".into(), "run".into(), file], ..draft.finish(&RULE, None, None) })
+    let draft = Draft::new(Level::Error, &file, line, message)
+        .promised("the file's jobs run")
+        .happened("the file does not load");
+    Ok(Finding {
+        replay: vec!["stepdrill".into(), "run".into(), file],
+        ..draft.finish(&RULE, None, None)
+    })
 }

@@ -2,8 +2,8 @@
 
 use crate::check::finding::Level;
 use crate::check::graph::{Graph, Spot, has_word};
-use crate::queue::names_workflow;
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::queue::names_workflow;
 use crate::suggest::did_you_mean;
 
 pub const RULE: Rule = Rule {

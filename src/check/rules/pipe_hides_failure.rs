@@ -75,11 +75,16 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         }),
         true => Some("the script carried on, and the step exited 0".into()),
         // A local helper that prints a value hardly ever fails.
-false => it.harm_in(&run).filter(|_| it.site.profile.network).map(|harm| format!("the step exited 0, and {harm}")),
+        false => it
+            .harm_in(&run)
+            .filter(|_| it.site.profile.network)
+            .map(|harm| format!("the step exited 0, and {harm}")),
     };
     // What was to be fetched or installed is missed by the work that follows.
     let after = readers.last().map_or(it.command.id, |reader| reader.id) + 1;
-    let soon_shows = is_purpose && it.site.profile.effect != crate::fakes::Effect::LocalWork && it.is_built_upon(after);
+    let soon_shows = is_purpose
+        && it.site.profile.effect != crate::fakes::Effect::LocalWork
+        && it.is_built_upon(after);
     let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run) && !soon_shows);
     let last = readers
         .iter()

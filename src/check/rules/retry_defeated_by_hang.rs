@@ -21,8 +21,12 @@ pub const RULE: Rule = Rule {
 const STALLING: [&str; 4] = ["curl", "apt-get", "apt", "apk"];
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let can_hang = |site: &&&Site| site.profile.network && site.profile.time_limit.is_none() && !site.is_local();
-    let real = retries.iter().filter(|retry| retry.speaks_of_attempts && retry.is_few_attempts() && study.subject.has_timeout());
+    let can_hang = |site: &&&Site| {
+        site.profile.network && site.profile.time_limit.is_none() && !site.is_local()
+    };
+    let real = retries.iter().filter(|retry| {
+        retry.speaks_of_attempts && retry.is_few_attempts() && study.subject.has_timeout()
+    });
     real.filter_map(|retry| drill(study, retry, retry.probes.iter().find(can_hang)?)).collect()
 }
 
@@ -30,12 +34,17 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let is_stuck = |run: &Run| run.timed_out() && study.calls_of(site, run).len() == 1;
     let run = study.prove(study.harmed(site, &[Fault::Hang, Fault::Ok]), is_stuck)?;
     let limit = format_duration(run.step().timeout.or(run.trace.jobs[0].timeout)?);
-    let is_fetch = STALLING.contains(&site.program()) && matches!(site.profile.effect, Effect::Installs | Effect::Reads);
+    let is_fetch = STALLING.contains(&site.program())
+        && matches!(site.profile.effect, Effect::Installs | Effect::Reads);
     let message = format!("if `{}` hangs, it is never tried again", site.name());
-    let draft = Draft::at_site(if is_fetch { Level::Warning } else { Level::Note }, study, site, message)
-        .related(retry.line, format!("this promises {}", retry.promise(&run)))
-        .injected(format!("the first `{}` never gets an answer, and a second would", site.name()))
-        .promised(retry.promise(&run))
-        .happened(format!("the first attempt ran until the timeout of {limit}"));
+    let draft =
+        Draft::at_site(if is_fetch { Level::Warning } else { Level::Note }, study, site, message)
+            .related(retry.line, format!("this promises {}", retry.promise(&run)))
+            .injected(format!(
+                "the first `{}` never gets an answer, and a second would",
+                site.name()
+            ))
+            .promised(retry.promise(&run))
+            .happened(format!("the first attempt ran until the timeout of {limit}"));
     Some(draft.proved_by(&run))
 }

@@ -19,13 +19,28 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let loops = retries.iter().filter(|retry| !matches!(retry.shape, Shape::Action | Shape::Chain(_)));
-    loops.filter_map(|retry| retry.probes.iter().find_map(|site| when_failing(study, retry, site)).or_else(|| when_not_ready(study, retry))).collect()
+    let loops =
+        retries.iter().filter(|retry| !matches!(retry.shape, Shape::Action | Shape::Chain(_)));
+    loops
+        .filter_map(|retry| {
+            retry
+                .probes
+                .iter()
+                .find_map(|site| when_failing(study, retry, site))
+                .or_else(|| when_not_ready(study, retry))
+        })
+        .collect()
 }
 
-fn is_cut_short<'r>(study: &Study, retry: &'r Retry, site: &Site, run: &Run) -> Option<&'r Command> {
+fn is_cut_short<'r>(
+    study: &Study,
+    retry: &'r Retry,
+    site: &Site,
+    run: &Run,
+) -> Option<&'r Command> {
     let made = study.calls_of(site, run).len() as u64;
-    let has_more = retry.advertised(run).map_or(made == 1, |advertised| made < advertised && made <= 2);
+    let has_more =
+        retry.advertised(run).map_or(made == 1, |advertised| made < advertised && made <= 2);
     let killer = retry.killed_at(run).filter(|_| made > 0 && has_more && !run.timed_out())?;
     // `return 1`, `false` and a bare test are how an author gives up on purpose.
     (!killer.runs_any(&["return", "false", "exit", "[", "test"])).then_some(killer)
@@ -38,22 +53,42 @@ fn when_failing(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let run = study.prove(scenario, |run| is_cut_short(study, retry, site, run).is_some())?;
     let killer = is_cut_short(study, retry, site, &run)?;
     let flow = retry.script.flow(site.command, true);
-    let is_its_doing = flow.commands.contains(&killer.id) || site.through == Some(killer.id) || is_counting(killer);
+    let is_its_doing = flow.commands.contains(&killer.id)
+        || site.through == Some(killer.id)
+        || is_counting(killer);
     // A command on the way to the next attempt, such as a dump of logs, may fail for reasons of ours.
-    if !is_its_doing && study.calls_of(site, &run).last().is_none_or(|call| call.line != Some(retry.script.line_of(killer))) {
+    if !is_its_doing
+        && study
+            .calls_of(site, &run)
+            .last()
+            .is_none_or(|call| call.line != Some(retry.script.line_of(killer)))
+    {
         return None;
     }
-    let level = if is_counting(killer) || expects_failure(study, retry, site) { Level::Error } else { Level::Warning };
+    let level = if is_counting(killer) || expects_failure(study, retry, site) {
+        Level::Error
+    } else {
+        Level::Warning
+    };
     Some(draft(study, retry, site, &run, killer, level).injected_at(site, site.usual_failure()))
 }
 
 /// The loop may survive a failing call, and die when the call answers with nothing.
 fn when_not_ready(study: &Study, retry: &Retry) -> Option<Draft> {
-    let is_captured = |site: &&&Site| study.command_of(site).frames.iter().any(|frame| matches!(frame, Frame::Substitution(_)));
+    let is_captured = |site: &&&Site| {
+        study.command_of(site).frames.iter().any(|frame| matches!(frame, Frame::Substitution(_)))
+    };
     retry.probes.iter().filter(is_captured).find_map(|site| {
-        let dies = |run: &Run| is_cut_short(study, retry, site, run).filter(|killer| is_counting(killer) || ends_in_grep(retry, killer));
+        let dies = |run: &Run| {
+            is_cut_short(study, retry, site, run)
+                .filter(|killer| is_counting(killer) || ends_in_grep(retry, killer))
+        };
         let scenario = study.answering(site, "");
-        retry.commands.iter().map(|&id| retry.script.command(id)).find(|it| is_counting(it) || ends_in_grep(retry, it))?;
+        retry
+            .commands
+            .iter()
+            .map(|&id| retry.script.command(id))
+            .find(|it| is_counting(it) || ends_in_grep(retry, it))?;
         dies(&*study.drill(first_passes(study, site, scenario.clone()))?)?;
         let run = study.prove(scenario, |run| dies(run).is_some())?;
         let draft = draft(study, retry, site, &run, dies(&run)?, Level::Error);
@@ -62,19 +97,41 @@ fn when_not_ready(study: &Study, retry: &Retry) -> Option<Draft> {
 }
 
 fn ends_in_grep(retry: &Retry, command: &Command) -> bool {
-    command.assignments.iter().flat_map(|it| retry.script.hints.commands_in(&it.value.commands)).any(|it| it.runs_any(&["grep"]))
+    command
+        .assignments
+        .iter()
+        .flat_map(|it| retry.script.hints.commands_in(&it.value.commands))
+        .any(|it| it.runs_any(&["grep"]))
 }
 
 /// Whether the author was thinking of a call that fails, and not only of an answer that is not there yet.
 fn expects_failure(study: &Study, retry: &Retry, site: &Site) -> bool {
     let command = study.command_of(site);
-    let reads_status = retry.script.hints.status_reads.iter().any(|read| read.follows.contains(&site.through.unwrap_or(command.id)));
-    let hides_errors = command.redirects.iter().any(|it| it.descriptor == Some(2) || it.operator == "&>");
+    let reads_status = retry
+        .script
+        .hints
+        .status_reads
+        .iter()
+        .any(|read| read.follows.contains(&site.through.unwrap_or(command.id)));
+    let hides_errors =
+        command.redirects.iter().any(|it| it.descriptor == Some(2) || it.operator == "&>");
     let reads_http_status = site.call.argv.iter().any(|word| word.contains("_code}"));
-    reads_status || reads_http_status || retry.speaks_of_attempts && (hides_errors || site.program() == "curl" && !site.is_local() || retry.is_few_attempts())
+    reads_status
+        || reads_http_status
+        || retry.speaks_of_attempts
+            && (hides_errors
+                || site.program() == "curl" && !site.is_local()
+                || retry.is_few_attempts())
 }
 
-fn draft(study: &Study, retry: &Retry, site: &Site, run: &Run, killer: &Command, level: Level) -> Draft {
+fn draft(
+    study: &Study,
+    retry: &Retry,
+    site: &Site,
+    run: &Run,
+    killer: &Command,
+    level: Level,
+) -> Draft {
     let (made, promise) = (study.calls_of(site, run).len(), retry.promise(run));
     let message = match retry.advertised(run) {
         Some(count) => format!("the loop dies on attempt {made} of {count}"),
@@ -90,7 +147,9 @@ fn draft(study: &Study, retry: &Retry, site: &Site, run: &Run, killer: &Command,
         ))
         .proved_by(run);
     match killer.written().first().filter(|_| is_counting(killer)) {
-        Some(name) => draft.fix(format!("write `{name}=$(({name} + 1))`: arithmetic whose value is 0 has status 1")),
+        Some(name) => draft.fix(format!(
+            "write `{name}=$(({name} + 1))`: arithmetic whose value is 0 has status 1"
+        )),
         None => draft,
     }
 }

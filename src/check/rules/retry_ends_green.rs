@@ -21,12 +21,33 @@ pub const RULE: Rule = Rule {
 };
 
 /// What a script prints when it means to go on without what it waited for.
-const CARRYING_ON: [&str; 14] =
-    ["warn", "⚠", "notice", "continu", "proceed", "anyway", "skip", "ignor", "non-fatal", "best effort", "best-effort", "fall", "might", " may "];
+const CARRYING_ON: [&str; 14] = [
+    "warn",
+    "⚠",
+    "notice",
+    "continu",
+    "proceed",
+    "anyway",
+    "skip",
+    "ignor",
+    "non-fatal",
+    "best effort",
+    "best-effort",
+    "fall",
+    "might",
+    " may ",
+];
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let is_candidate = |retry: &&Retry| !matches!(retry.shape, Shape::Action | Shape::Chain(_)) && !retry.has_no_bound() && !gives_up_loudly(retry);
-    let drafts = retries.iter().filter(is_candidate).filter_map(|retry| retry.probes.iter().rev().find_map(|site| drill(study, retry, site)));
+    let is_candidate = |retry: &&Retry| {
+        !matches!(retry.shape, Shape::Action | Shape::Chain(_))
+            && !retry.has_no_bound()
+            && !gives_up_loudly(retry)
+    };
+    let drafts = retries
+        .iter()
+        .filter(is_candidate)
+        .filter_map(|retry| retry.probes.iter().rev().find_map(|site| drill(study, retry, site)));
     // Waits in a row are one habit, with one fix.
     drafts.map(|draft| draft.cause(format!("{}", study.subject.step.place.line))).collect()
 }
@@ -35,35 +56,61 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 fn gives_up_loudly(retry: &Retry) -> bool {
     let Shape::Loop(repeated, facts) = &retry.shape else { return false };
     let script = retry.script;
-    let next = script.hints.commands.iter().skip(repeated.commands.end).find(|it| it.runs_any(&["exit", "return"]));
+    let next = script
+        .hints
+        .commands
+        .iter()
+        .skip(repeated.commands.end)
+        .find(|it| it.runs_any(&["exit", "return"]));
     let guards_failure = |exit: &Command| {
-        let tested = script.guards(exit).next().map(|guard| script.tested_by(&guard)).unwrap_or_default();
-        let counts = |name: &str| facts.counters.contains(name) || repeated.variable.as_deref() == Some(name);
-        script.fails_in(&(exit.id..exit.id + 1)) && script.hints.commands_in(&tested).iter().any(|test| test.variables().any(counts))
+        let tested =
+            script.guards(exit).next().map(|guard| script.tested_by(&guard)).unwrap_or_default();
+        let counts = |name: &str| {
+            facts.counters.contains(name) || repeated.variable.as_deref() == Some(name)
+        };
+        script.fails_in(&(exit.id..exit.id + 1))
+            && script.hints.commands_in(&tested).iter().any(|test| test.variables().any(counts))
     };
     // With `while true`, nothing but a jump ends it.
-    let is_endless = script.hints.commands_in(&repeated.condition).iter().any(|it| it.runs_any(&["true", ":"]));
-    let jumps = || script.hints.commands_in(&repeated.body).iter().filter(|it| it.runs_any(&["exit", "break", "return"]));
-    is_endless && jumps().any(guards_failure) || facts.is_under_timeout || next.is_some_and(|exit| exit.frames.is_empty() && script.fails_in(&(exit.id..exit.id + 1)))
+    let is_endless =
+        script.hints.commands_in(&repeated.condition).iter().any(|it| it.runs_any(&["true", ":"]));
+    let jumps = || {
+        script
+            .hints
+            .commands_in(&repeated.body)
+            .iter()
+            .filter(|it| it.runs_any(&["exit", "break", "return"]))
+    };
+    is_endless && jumps().any(guards_failure)
+        || facts.is_under_timeout
+        || next
+            .is_some_and(|exit| exit.frames.is_empty() && script.fails_in(&(exit.id..exit.id + 1)))
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let ends_green = |run: &Run| {
         let calls = study.calls_of(site, run);
-        run.is_green() && calls.len() >= 2 && retry.advertised(run).is_none_or(|count| calls.len() as u64 + 1 >= count) && !was_rescued(study, retry, site, run)
+        run.is_green()
+            && calls.len() >= 2
+            && retry.advertised(run).is_none_or(|count| calls.len() as u64 + 1 >= count)
+            && !was_rescued(study, retry, site, run)
     };
     let exhaustion = exhausted(study, retry, site).filter(|run| ends_green(run))?;
     // A loop that goes round as often when nothing fails is not waiting for this call.
     let healthy = study.baseline(site);
     let run = study.prove(exhaustion.scenario.clone(), ends_green)?;
     let made = study.calls_of(site, &run).len();
-    if study.calls_of(site, healthy).len() >= made && healthy.step().limit.is_none() && !retry.speaks_of_attempts {
+    if study.calls_of(site, healthy).len() >= made
+        && healthy.step().limit.is_none()
+        && !retry.speaks_of_attempts
+    {
         return None;
     }
-    let is_write = matches!(site.profile.effect, Effect::IdempotentWrite | Effect::Creates | Effect::Deploys);
+    let is_write =
+        matches!(site.profile.effect, Effect::IdempotentWrite | Effect::Creates | Effect::Deploys);
     let level = match is_deliberate(study, retry, site, &run) {
         true => Level::Note,
-false if !is_write && is_tried_next(study, retry, site) => Level::Note,
+        false if !is_write && is_tried_next(study, retry, site) => Level::Note,
         false if is_write && retry.is_few_attempts() => Level::Error,
         false => Level::Warning,
     };
@@ -79,32 +126,77 @@ false if !is_write && is_tried_next(study, retry, site) => Level::Note,
 /// Whether the script goes straight on to work that would fail without what it waited for, although a fake does not.
 fn is_tried_next(study: &Study, retry: &Retry, site: &Site) -> bool {
     let is_work = |later: &&Site| {
-        let (command, end) = (study.command_of(later), retry.commands.last().copied().unwrap_or_default());
-        later.script == site.script && later.command > end && later.profile.can_fail && later.profile.effect != Effect::Diagnostics
-            && !command.frames.iter().any(|frame| matches!(frame, Frame::Background | Frame::Condition { .. } | Frame::AndOr { .. } | Frame::Substitution(_)))
+        let (command, end) =
+            (study.command_of(later), retry.commands.last().copied().unwrap_or_default());
+        later.script == site.script
+            && later.command > end
+            && later.profile.can_fail
+            && later.profile.effect != Effect::Diagnostics
+            && !command.frames.iter().any(|frame| {
+                matches!(
+                    frame,
+                    Frame::Background
+                        | Frame::Condition { .. }
+                        | Frame::AndOr { .. }
+                        | Frame::Substitution(_)
+                )
+            })
     };
-    site.profile.effect == Effect::Reads && study.sites.iter().filter(is_work).any(|later| !study.is_handler(later))
+    site.profile.effect == Effect::Reads
+        && study.sites.iter().filter(is_work).any(|later| !study.is_handler(later))
 }
 
 /// Whether the loop was left by another of its probes, as when it accepts either of two answers.
 fn was_rescued(study: &Study, retry: &Retry, site: &Site, run: &Run) -> bool {
     let last = study.calls_of(site, run).last().map_or(0, |call| call.order);
-    retry.probes.iter().any(|other| other.name() == site.name() && study.calls_of(other, run).iter().any(|call| call.order > last && call.exit_code == Some(0)))
+    retry.probes.iter().any(|other| {
+        other.name() == site.name()
+            && study
+                .calls_of(other, run)
+                .iter()
+                .any(|call| call.order > last && call.exit_code == Some(0))
+    })
 }
 
 fn is_deliberate(study: &Study, retry: &Retry, site: &Site, run: &Run) -> bool {
     let (step, healthy) = (run.step(), study.baseline(site).step());
     let calls = study.calls_of(site, run);
     let (before_last, last) = (calls[calls.len() - 2].order, calls[calls.len() - 1].order);
-    let letters = |text: &str| text.chars().filter(|c| !c.is_ascii_digit()).collect::<String>().to_lowercase();
-    let routine: Vec<String> = step.log.iter().filter(|line| line.order < last && line.order > before_last).map(|line| letters(&line.text)).collect();
-    let is_new = |text: &String| !routine.contains(text) && healthy.log.iter().all(|line| letters(&line.text) != *text);
-    let mut parting = step.log.iter().filter(|line| line.order > last).map(|line| letters(&line.text)).filter(is_new);
+    let letters = |text: &str| {
+        text.chars().filter(|c| !c.is_ascii_digit()).collect::<String>().to_lowercase()
+    };
+    let routine: Vec<String> = step
+        .log
+        .iter()
+        .filter(|line| line.order < last && line.order > before_last)
+        .map(|line| letters(&line.text))
+        .collect();
+    let is_new = |text: &String| {
+        !routine.contains(text) && healthy.log.iter().all(|line| letters(&line.text) != *text)
+    };
+    let mut parting = step
+        .log
+        .iter()
+        .filter(|line| line.order > last)
+        .map(|line| letters(&line.text))
+        .filter(is_new);
     let says_so = parting.any(|text| CARRYING_ON.iter().any(|word| text.contains(word)));
-    let warns = step.annotations.iter().any(|it| it.level != "error" && is_new(&letters(&it.message)) && routine.iter().all(|line| !line.contains(&letters(&it.message))));
-    let tells_later_steps = step.outputs.iter().any(|(name, value)| healthy.outputs.get(name) != Some(value) || matches!(value.as_str(), "" | "false"))
-        || step.env.iter().any(|(name, value)| !value.is_empty() && healthy.env.get(name) != Some(value) && value.parse::<u32>().is_err());
+    let warns = step.annotations.iter().any(|it| {
+        it.level != "error"
+            && is_new(&letters(&it.message))
+            && routine.iter().all(|line| !line.contains(&letters(&it.message)))
+    });
+    let tells_later_steps = step.outputs.iter().any(|(name, value)| {
+        healthy.outputs.get(name) != Some(value) || matches!(value.as_str(), "" | "false")
+    }) || step.env.iter().any(|(name, value)| {
+        !value.is_empty() && healthy.env.get(name) != Some(value) && value.parse::<u32>().is_err()
+    });
     let is_status_probe = retry.script.flow(site.command, false).variables.is_empty();
     let is_tidying = study.subject.is_aftermath() || site.profile.effect == Effect::TearsDown;
-    says_so || warns || tells_later_steps || is_tidying || study.subject.may_fail() || is_status_probe && is_excused(study, site)
+    says_so
+        || warns
+        || tells_later_steps
+        || is_tidying
+        || study.subject.may_fail()
+        || is_status_probe && is_excused(study, site)
 }

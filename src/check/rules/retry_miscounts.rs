@@ -18,7 +18,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let counted = retries.iter().filter(|retry| matches!(retry.shape, Shape::Loop(..) | Shape::Recursion) && retry.is_few_attempts());
+    let counted = retries.iter().filter(|retry| {
+        matches!(retry.shape, Shape::Loop(..) | Shape::Recursion) && retry.is_few_attempts()
+    });
     counted.filter_map(|retry| drill(study, retry, retry.probes.first()?)).collect()
 }
 
@@ -27,14 +29,20 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         let (announced, made) = (retry.announced(run)?, study.calls_of(site, run).len() as u64);
         let last_printed = *advertised_in_log(run.log())?.attempts.last()?;
         let is_short = made + 1 == announced && u64::from(last_printed) <= made;
-        (is_short && retry.killed_at(run).is_none() && !run.timed_out()).then_some((made, announced))
+        (is_short && retry.killed_at(run).is_none() && !run.timed_out())
+            .then_some((made, announced))
     };
     shortfall(&*exhausted(study, retry, site)?)?;
     let run = study.prove(outage(study, site), |run| shortfall(run).is_some())?;
     let (made, announced) = shortfall(&run)?;
-    let draft = Draft::new(Level::Error, &retry.script.file, retry.line, format!("the loop announces {announced} attempts and makes {made}"))
-        .injected_at(site, site.usual_failure())
-        .promised(format!("{announced} attempts, as the log says"))
-        .happened(format!("it gave up after attempt {made}"));
+    let draft = Draft::new(
+        Level::Error,
+        &retry.script.file,
+        retry.line,
+        format!("the loop announces {announced} attempts and makes {made}"),
+    )
+    .injected_at(site, site.usual_failure())
+    .promised(format!("{announced} attempts, as the log says"))
+    .happened(format!("it gave up after attempt {made}"));
     Some(draft.proved_by(&run))
 }

@@ -21,28 +21,56 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let real = retries.iter().filter(|retry| retry.speaks_of_attempts && retry.is_few_attempts() && !study.subject.may_fail());
-    real.filter_map(|retry| retry.probes.iter().filter(|site| is_retried(study, retry, site)).find_map(|site| drill(study, retry, site))).collect()
+    let real = retries.iter().filter(|retry| {
+        retry.speaks_of_attempts && retry.is_few_attempts() && !study.subject.may_fail()
+    });
+    real.filter_map(|retry| {
+        retry
+            .probes
+            .iter()
+            .filter(|site| is_retried(study, retry, site))
+            .find_map(|site| drill(study, retry, site))
+    })
+    .collect()
 }
 
 /// Whether the retry is there for this call's sake, and waits for it to succeed.
 fn is_retried(study: &Study, retry: &Retry, site: &Site) -> bool {
     let command = study.command_of(site);
     let waits_for_absence = matches!(retry.shape, Shape::Loop(repeated, _) if repeated.kind == LoopKind::While && repeated.condition.contains(&command.id));
-    let is_question = matches!(retry.shape, Shape::Action) && command.frames.iter().any(|frame| matches!(frame, Frame::Condition { .. } | Frame::AndOr { .. }));
-    let does_work = !matches!(site.profile.effect, Effect::Diagnostics | Effect::TearsDown | Effect::Reads) || is_download(site);
-    let is_argument = command.frames.iter().any(|frame| matches!(frame, Frame::Substitution(Host::Argument(_))));
-    does_work && !is_argument && !site.profile.status_is_answer && !waits_for_absence && !is_question && !is_excused(study, site) && !study.is_handler(site)
+    let is_question = matches!(retry.shape, Shape::Action)
+        && command
+            .frames
+            .iter()
+            .any(|frame| matches!(frame, Frame::Condition { .. } | Frame::AndOr { .. }));
+    let does_work =
+        !matches!(site.profile.effect, Effect::Diagnostics | Effect::TearsDown | Effect::Reads)
+            || is_download(site);
+    let is_argument =
+        command.frames.iter().any(|frame| matches!(frame, Frame::Substitution(Host::Argument(_))));
+    does_work
+        && !is_argument
+        && !site.profile.status_is_answer
+        && !waits_for_absence
+        && !is_question
+        && !is_excused(study, site)
+        && !study.is_handler(site)
 }
 
 fn is_download(site: &Site) -> bool {
-    let saves = site.call.argv.windows(2).any(|pair| pair[0].starts_with('-') && pair[0].ends_with(['o', 'O']) && pair[1] != "/dev/null");
+    let saves = site.call.argv.windows(2).any(|pair| {
+        pair[0].starts_with('-') && pair[0].ends_with(['o', 'O']) && pair[1] != "/dev/null"
+    });
     site.program() == "curl" && saves && !site.is_local()
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let expected = study.calls_of(site, study.baseline(site)).len();
-    let is_unnoticed = |run: &Run| run.is_green() && (1..=expected).contains(&study.calls_of(site, run).len()) && run.step().sleeps.len() <= study.baseline(site).step().sleeps.len();
+    let is_unnoticed = |run: &Run| {
+        run.is_green()
+            && (1..=expected).contains(&study.calls_of(site, run).len())
+            && run.step().sleeps.len() <= study.baseline(site).step().sleeps.len()
+    };
     let http = (site.program() == "curl").then_some(Fault::Http(503));
     let (fault, run) = std::iter::once(site.usual_failure()).chain(http).find_map(|fault| {
         let scenario = study.harmed(site, &[fault]);
@@ -50,23 +78,50 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         Some((fault, study.prove(scenario, is_unnoticed)?))
     })?;
     // A script that says something new has noticed, and has chosen not to try again.
-    let says = |run: &Run| run.step().log.iter().filter(|line| !line.stderr).map(|line| line.text.clone()).collect::<Vec<_>>();
+    let says = |run: &Run| {
+        run.step()
+            .log
+            .iter()
+            .filter(|line| !line.stderr)
+            .map(|line| line.text.clone())
+            .collect::<Vec<_>>()
+    };
     let healthy = says(study.baseline(site));
-    if !matches!(fault, Fault::Http(_)) && says(&run).iter().any(|line| !healthy.contains(line) && !run.step().calls.is_empty() && !line.contains(site.program())) {
+    if !matches!(fault, Fault::Http(_))
+        && says(&run).iter().any(|line| {
+            !healthy.contains(line)
+                && !run.step().calls.is_empty()
+                && !line.contains(site.program())
+        })
+    {
         return None;
     }
     // In an action's command, later work that builds on this call fails in its place, and that is retried.
-    let is_made_up_for = matches!(retry.shape, Shape::Action) && Suspect::of(study, site).is_built_upon(site.command + 1);
-    let level = if is_made_up_for || retry.advertised(&run) == Some(1) { Level::Note } else { Level::Warning };
-    let draft = Draft::at_site(level, study, site, format!("`{}` {}, and is not tried again", site.name(), described(fault)))
-        .related(retry.line, format!("this promises {}", retry.promise(&run)))
-        .injected_at(site, fault)
-        .promised(retry.promise(&run))
-        .happened("the failed attempt counted as a success, and the step exited 0")
-        .proved_by(&run);
+    let is_made_up_for = matches!(retry.shape, Shape::Action)
+        && Suspect::of(study, site).is_built_upon(site.command + 1);
+    let level = if is_made_up_for || retry.advertised(&run) == Some(1) {
+        Level::Note
+    } else {
+        Level::Warning
+    };
+    let draft = Draft::at_site(
+        level,
+        study,
+        site,
+        format!("`{}` {}, and is not tried again", site.name(), described(fault)),
+    )
+    .related(retry.line, format!("this promises {}", retry.promise(&run)))
+    .injected_at(site, fault)
+    .promised(retry.promise(&run))
+    .happened("the failed attempt counted as a success, and the step exited 0")
+    .proved_by(&run);
     Some(match (fault, &retry.shape) {
-        (Fault::Http(_), _) => draft.fix("add `-f` to curl, which otherwise exits 0 on an HTTP error"),
-        (_, Shape::Action) => draft.fix("start the command with `set -eo pipefail`: the action's shell has neither"),
+        (Fault::Http(_), _) => {
+            draft.fix("add `-f` to curl, which otherwise exits 0 on an HTTP error")
+        }
+        (_, Shape::Action) => {
+            draft.fix("start the command with `set -eo pipefail`: the action's shell has neither")
+        }
         _ => draft,
     })
 }

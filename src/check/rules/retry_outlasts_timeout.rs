@@ -21,49 +21,71 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let bounded = retries.iter().filter(|retry| !retry.has_no_bound() && study.subject.has_timeout());
-    bounded.filter_map(|retry| retry.probes.iter().take(2).find_map(|site| drill(study, retry, site))).collect()
+    let bounded =
+        retries.iter().filter(|retry| !retry.has_no_bound() && study.subject.has_timeout());
+    bounded
+        .filter_map(|retry| retry.probes.iter().take(2).find_map(|site| drill(study, retry, site)))
+        .collect()
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     // A hang is the worst case only where something cuts it short. A service on this machine refuses at once.
     let hanging = (site.profile.network && !site.is_local()).then_some(Fault::Hang);
-    let (fault, scenario) = hanging.into_iter().chain([site.usual_failure()]).find_map(|fault| {
-        let scenario = study.harmed(site, &[fault]);
-        let look = study.drill(first_passes(study, site, scenario.clone()))?;
-        could_overrun(study, retry, site, &look).then_some((fault, scenario))
-    })?;
-    let scenario = if retry.watches_clock() { retry.hurried(site, scenario, HURRIED_PASS) } else { scenario };
+    let (fault, scenario) =
+        hanging.into_iter().chain([site.usual_failure()]).find_map(|fault| {
+            let scenario = study.harmed(site, &[fault]);
+            let look = study.drill(first_passes(study, site, scenario.clone()))?;
+            could_overrun(study, retry, site, &look).then_some((fault, scenario))
+        })?;
+    let scenario =
+        if retry.watches_clock() { retry.hurried(site, scenario, HURRIED_PASS) } else { scenario };
     let is_cut_off = |run: &Run| run.timed_out() && study.calls_of(site, run).len() >= 2;
     let run = study.prove(scenario, is_cut_off)?;
     let (made, is_steps_own) = (study.calls_of(site, &run).len(), run.step().timed_out);
-    let limit = format_duration(run.step().timeout.filter(|_| is_steps_own).or(run.trace.jobs[0].timeout)?);
+    let limit =
+        format_duration(run.step().timeout.filter(|_| is_steps_own).or(run.trace.jobs[0].timeout)?);
     let level = match (is_steps_own, retry.is_few_attempts() && retry.facts().is_some()) {
         (true, _) => Level::Note,
-// Several attempts of an action each running into its limit is a remote case.
-(false, false) if retry.facts().is_none() && made > 2 => Level::Note,
+        // Several attempts of an action each running into its limit is a remote case.
+        (false, false) if retry.facts().is_none() && made > 2 => Level::Note,
         (false, true) => Level::Error,
         (false, false) => Level::Warning,
     };
-    let when = retry.advertised(&run).map_or("before its own deadline".into(), |count| format!("in attempt {made} of {count}"));
-    let draft = Draft::new(level, &retry.script.file, retry.line, format!("the timeout of {limit} ends this retry {when}"))
-        .injected_at(site, fault)
-        .promised(format!("{}, and then the script's own ending", retry.promise(&run)))
-        .happened(match is_steps_own {
-            true => format!("the step was stopped after {limit}"),
-            false => format!("the job was cancelled after {limit}, so `if: failure()` steps are skipped"),
-        });
+    let when = retry
+        .advertised(&run)
+        .map_or("before its own deadline".into(), |count| format!("in attempt {made} of {count}"));
+    let draft = Draft::new(
+        level,
+        &retry.script.file,
+        retry.line,
+        format!("the timeout of {limit} ends this retry {when}"),
+    )
+    .injected_at(site, fault)
+    .promised(format!("{}, and then the script's own ending", retry.promise(&run)))
+    .happened(match is_steps_own {
+        true => format!("the step was stopped after {limit}"),
+        false => {
+            format!("the job was cancelled after {limit}, so `if: failure()` steps are skipped")
+        }
+    });
     Some(draft.proved_by(&run))
 }
 
 /// Whether the first passes have timed out, or go at a pace that would.
 fn could_overrun(study: &Study, retry: &Retry, site: &Site, look: &Run) -> bool {
     let [.., before, last] = study.calls_of(site, look)[..] else { return false };
-    let limit = [look.step().timeout, look.trace.jobs[0].timeout].into_iter().flatten().min().unwrap_or(Duration::MAX);
+    let limit = [look.step().timeout, look.trace.jobs[0].timeout]
+        .into_iter()
+        .flatten()
+        .min()
+        .unwrap_or(Duration::MAX);
     let pace = last.at - before.at;
     let overruns = match retry.advertised(look) {
         Some(count) => pace.saturating_mul(count as u32) > limit,
         None => !retry.facts().is_some_and(|facts| facts.is_under_timeout),
     };
-    look.timed_out() || look.step().limit.is_some() && overruns && pace.saturating_mul(MOST_PASSES as u32) > limit
+    look.timed_out()
+        || look.step().limit.is_some()
+            && overruns
+            && pace.saturating_mul(MOST_PASSES as u32) > limit
 }

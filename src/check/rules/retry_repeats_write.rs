@@ -18,15 +18,30 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let probes = retries.iter().filter(|retry| retry.is_few_attempts()).flat_map(|retry| retry.probes.iter().map(move |site| (retry, site)));
-    probes.filter(|(_, site)| site.profile.effect == Effect::Creates && !site.is_local() && !only_asks(site)).filter_map(|(retry, site)| drill(study, retry, site)).collect()
+    let probes = retries
+        .iter()
+        .filter(|retry| retry.is_few_attempts())
+        .flat_map(|retry| retry.probes.iter().map(move |site| (retry, site)));
+    probes
+        .filter(|(_, site)| {
+            site.profile.effect == Effect::Creates && !site.is_local() && !only_asks(site)
+        })
+        .filter_map(|(retry, site)| drill(study, retry, site))
+        .collect()
 }
 
 /// Some APIs take their questions by POST.
 fn only_asks(site: &Site) -> bool {
-    const QUESTIONS: [&str; 8] = ["graphql", "search", "query", "chat", "completions", "embeddings", "generate", "token"];
-    let urls = fakes::request(&site.call.argv, None).map(|request| request.urls).unwrap_or_default();
-    let last_part = |url: &String| url.split('?').next().and_then(|path| path.rsplit('/').next()).is_some_and(|it| QUESTIONS.contains(&it));
+    const QUESTIONS: [&str; 8] =
+        ["graphql", "search", "query", "chat", "completions", "embeddings", "generate", "token"];
+    let urls =
+        fakes::request(&site.call.argv, None).map(|request| request.urls).unwrap_or_default();
+    let last_part = |url: &String| {
+        url.split('?')
+            .next()
+            .and_then(|path| path.rsplit('/').next())
+            .is_some_and(|it| QUESTIONS.contains(&it))
+    };
     urls.iter().any(last_part) && !site.call.argv.iter().any(|word| word.contains("mutation"))
 }
 
@@ -35,17 +50,32 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let repeats = |run: &Run| {
         let calls = study.calls_of(site, run);
         // A call in between may be the look for the result.
-        let is_blind = |first: u32, second: u32| run.step().calls.iter().all(|call| !(first + 1..second).contains(&call.order));
-        calls.len() > once && calls.len() >= 2 && calls[0].argv.len() == calls[1].argv.len() && is_blind(calls[0].order, calls[1].order)
+        let is_blind = |first: u32, second: u32| {
+            run.step().calls.iter().all(|call| !(first + 1..second).contains(&call.order))
+        };
+        calls.len() > once
+            && calls.len() >= 2
+            && calls[0].argv.len() == calls[1].argv.len()
+            && is_blind(calls[0].order, calls[1].order)
     };
     let run = study.prove(study.harmed(site, &[Fault::Lost, Fault::Ok]), repeats)?;
     // A registry refuses a second copy of a version, and GitHub a second release of a tag.
-    let is_refused_twice = fakes::request(&site.call.argv, None).is_none() && !site.profile.notifies;
-    let level = if is_refused_twice || site.profile.notifies && site.program() != "gh" { Level::Note } else { Level::Warning };
-    let draft = Draft::at_site(level, study, site, format!("a lost reply makes `{}` take effect twice", site.name()))
-        .related(retry.line, "this repeats it")
-        .injected(format!("the first `{}` takes effect, but its reply is lost", site.name()))
-        .promised("it is done once")
-        .happened("the same request was sent again, with nothing to tell the server so");
+    let is_refused_twice =
+        fakes::request(&site.call.argv, None).is_none() && !site.profile.notifies;
+    let level = if is_refused_twice || site.profile.notifies && site.program() != "gh" {
+        Level::Note
+    } else {
+        Level::Warning
+    };
+    let draft = Draft::at_site(
+        level,
+        study,
+        site,
+        format!("a lost reply makes `{}` take effect twice", site.name()),
+    )
+    .related(retry.line, "this repeats it")
+    .injected(format!("the first `{}` takes effect, but its reply is lost", site.name()))
+    .promised("it is done once")
+    .happened("the same request was sent again, with nothing to tell the server so");
     Some(draft.proved_by(&run))
 }

@@ -25,16 +25,23 @@ const STRETCHED_SLEEP: Duration = Duration::from_hours(1);
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let endless = retries.iter().filter(|retry| retry.has_no_bound());
-    endless.filter_map(|retry| retry.probes.iter().find_map(|site| drill(study, retry, site))).collect()
+    endless
+        .filter_map(|retry| retry.probes.iter().find_map(|site| drill(study, retry, site)))
+        .collect()
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let failing = (study.failing(site), format!("`{}` keeps failing", site.name()));
-    let unanswered = (study.answering(site, ""), format!("`{}` succeeds, but never gives the answer that is waited for", site.name()));
+    let unanswered = (
+        study.answering(site, ""),
+        format!("`{}` succeeds, but never gives the answer that is waited for", site.name()),
+    );
     let (run, injected) = [failing, unanswered].into_iter().find_map(|(scenario, injected)| {
         // First at its own pace, which shows that it survives many passes.
         let look = study.drill(first_passes(study, site, scenario.clone()))?;
-        (study.calls_of(site, &look).len() > 3 && (look.timed_out() || look.step().limit.is_some())).then_some(())?;
+        (study.calls_of(site, &look).len() > 3
+            && (look.timed_out() || look.step().limit.is_some()))
+        .then_some(())?;
         let never_ends = |run: &Run| run.timed_out() && !study.calls_of(site, run).is_empty();
         Some((study.prove(retry.hurried(site, scenario, STRETCHED_SLEEP), never_ends)?, injected))
     })?;
@@ -44,14 +51,25 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         None if run.step().timeout.is_some() => Level::Note,
         None => Level::Warning,
     };
-    let limit = format_duration(run.step().timeout.or(run.trace.jobs[0].timeout).unwrap_or_default());
-    let draft = Draft::new(level, &retry.script.file, retry.line, format!("nothing ends this loop but the timeout of {limit}"))
-        .related(retry.script.line_of(study.command_of(site)), "it waits for this")
-        .injected(injected)
-        .promised(forgotten.map_or("the wait ends, one way or the other".into(), |count| format!("at most {count} attempts")))
-        .happened(format!("it was still going when the runner stopped it after {limit}"))
-        .cause(study.subject.step.place.line.to_string())
-        .proved_by(&run);
-    Some(if forgotten.is_some() { draft.fix("raise the counter in each pass: it never changes") } else { draft })
+    let limit =
+        format_duration(run.step().timeout.or(run.trace.jobs[0].timeout).unwrap_or_default());
+    let draft = Draft::new(
+        level,
+        &retry.script.file,
+        retry.line,
+        format!("nothing ends this loop but the timeout of {limit}"),
+    )
+    .related(retry.script.line_of(study.command_of(site)), "it waits for this")
+    .injected(injected)
+    .promised(forgotten.map_or("the wait ends, one way or the other".into(), |count| {
+        format!("at most {count} attempts")
+    }))
+    .happened(format!("it was still going when the runner stopped it after {limit}"))
+    .cause(study.subject.step.place.line.to_string())
+    .proved_by(&run);
+    Some(if forgotten.is_some() {
+        draft.fix("raise the counter in each pass: it never changes")
+    } else {
+        draft
+    })
 }
-

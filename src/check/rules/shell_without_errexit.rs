@@ -41,7 +41,9 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 /// A failed install, checkout or build makes the real work fail next, which a fake does not show.
 fn matters(it: &Suspect) -> bool {
     let effect = it.site.profile.effect;
-    effect != Effect::Installs && !it.is_built_upon(it.command.id + 1) && (it.site.program() != "git" || effect == Effect::IdempotentWrite)
+    effect != Effect::Installs
+        && !it.is_built_upon(it.command.id + 1)
+        && (it.site.program() != "git" || effect == Effect::IdempotentWrite)
 }
 
 fn drill(it: &Suspect) -> Option<(Level, Draft)> {

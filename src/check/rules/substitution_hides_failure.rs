@@ -1,12 +1,12 @@
 //! A command that fails inside a substitution whose status nothing sees.
 
 use super::swallowed::{Suspect, gravest, level_of, required};
+use super::syntax::is_silenced;
 use super::syntax::{is_tested, own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::{Frame, Host};
-use super::syntax::is_silenced;
-use crate::sweep::{Run, Retry, Study};
+use crate::sweep::{Retry, Run, Study};
 
 pub const RULE: Rule = Rule {
     name: "substitution-hides-failure",
@@ -62,7 +62,13 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     }
     let run = it.lost()?;
     let harm = it.harm_in(&run);
-    let level = level_of(it.study, harm.is_some() && it.site.profile.network && !it.is_noticed_in(&run) && !soon_shows(&it, &run));
+    let level = level_of(
+        it.study,
+        harm.is_some()
+            && it.site.profile.network
+            && !it.is_noticed_in(&run)
+            && !soon_shows(&it, &run),
+    );
     let draft = it
         .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)
         .cause(it.script.source(it.command));

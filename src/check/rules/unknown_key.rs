@@ -16,6 +16,16 @@ pub const RULE: Rule = Rule {
 
 pub fn findings(repository: &Repository, document: &Document) -> Vec<Finding> {
     let file = repository.relative(document.path()).to_string_lossy().into_owned();
-    let drafts = document.source().warnings.iter().map(|it| Draft::new(Level::Note, &file, it.line, &it.message).cause(format!("{} {}", it.line, it.message)));
-    drafts.map(|draft| draft.promised("GitHub acts on it").happened("the drills left it out").finish(&RULE, None, None)).collect()
+    let drafts = document.source().warnings.iter().map(|it| {
+        Draft::new(Level::Note, &file, it.line, &it.message)
+            .cause(format!("{} {}", it.line, it.message))
+    });
+    drafts
+        .map(|draft| {
+            draft
+                .promised("GitHub acts on it")
+                .happened("the drills left it out")
+                .finish(&RULE, None, None)
+        })
+        .collect()
 }
