@@ -4,10 +4,12 @@
 
 mod affinity;
 mod agenda;
+mod call;
 mod dispatch;
 mod exec;
 mod files;
 mod filter;
+mod finish;
 mod isolate;
 mod job;
 mod landlock;
@@ -17,12 +19,15 @@ mod perform;
 mod process;
 mod programs;
 mod recall;
+mod schedule;
 mod scratch;
 mod sites;
 mod spawner;
+mod start;
 mod symptoms;
 mod terminal;
 mod tree;
+mod view;
 #[path = "../../../stubs/wire.rs"]
 mod wire;
 
@@ -30,9 +35,10 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::io;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, FromRawFd};
 use std::path::PathBuf;
 
+use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use serde::Serialize;
@@ -109,6 +115,30 @@ struct Machine<'a> {
     memory: RefCell<recall::Memory>,
 }
 
+impl Machine<'_> {
+    /// Waits for the parent. Fails if the worker is told to stop first.
+    fn wait_for_request(&self) -> io::Result<()> {
+        loop {
+            let mut watched = [self.parent.input.as_fd(), self.signals.as_fd()]
+                .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+            ppoll(&mut watched, None, None)?;
+            if watched[0].any() == Some(true) {
+                return Ok(());
+            }
+            self.take_signals()?;
+        }
+    }
+
+    fn take_signals(&self) -> io::Result<()> {
+        while let Some(signal) = self.signals.read_signal()? {
+            if signal.ssi_signo != libc::SIGCHLD as u32 {
+                return Err(io::Error::other("the worker was told to stop"));
+            }
+        }
+        Ok(())
+    }
+}
+
 fn serve(parent: &Parent) -> io::Result<()> {
     let Confinement { level, mut readable } = parent.receive()?;
     isolate::enter(level)?;
@@ -140,7 +170,7 @@ fn serve(parent: &Parent) -> io::Result<()> {
     };
     let mut job = None;
     loop {
-        job::wait_for_request(&machine)?;
+        machine.wait_for_request()?;
         let Request::Advance { commands, until } = parent.receive()? else {
             job = None;
             machine.scratch.wipe()?;

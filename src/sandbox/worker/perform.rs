@@ -1,54 +1,49 @@
-//! Acts out a faked call: asks the fake what it does, and walks the relay through it.
+//! Acts out a faked call: walks the relay through its input, its turn and the fake's actions.
 
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::agenda::Turn;
+use super::call::Record;
 use super::dispatch::write_path;
 use super::job::Job;
-use super::notify::{Answer, Caller, Question};
+use super::notify::{Answer, Question};
 use super::programs::{ImageId, on_this_machine};
 use super::recall::{self, Recording};
 use super::sites::base_name;
 use super::wire;
-use crate::fakes::{self, Action, Surroundings};
-use crate::sandbox::{LaunchId, RUN_START_EPOCH};
-use crate::trace::{Call, Fault, Sleep};
+use crate::fakes::{self, Action};
+use crate::sandbox::LaunchId;
 
 const DATA_OFFSET: u64 = offset_of!(wire::Mailbox, data) as u64;
 /// How much a fake reads of input that it does not use. `yes | tool` has to end.
 const MAX_IGNORED_INPUT: usize = 1 << 20;
 const MAX_INPUT: usize = 64 << 20;
-const MAX_RECORDED_INPUT: usize = 64 << 10;
-
-const FLOOD_LINE: &[u8] = b"and here is one more line of output, which nobody was looking for\n";
-const FLOOD_SIZE: usize = 1 << 20;
 
 /// A faked call in progress.
 #[derive(Default)]
 pub struct Performance {
-    stage: Stage,
-    stdin: Option<Vec<u8>>,
-    actions: VecDeque<Action>,
-    record: Option<(LaunchId, Record)>,
-    recording: Option<Recording>,
+    pub stage: Stage,
+    pub stdin: Option<Vec<u8>>,
+    pub actions: VecDeque<Action>,
+    pub record: Option<(LaunchId, Record)>,
+    pub recording: Option<Recording>,
     /// The address of its environment.
-    environment: u64,
+    pub environment: u64,
     /// Its place among the job's calls.
-    serial: u32,
+    pub serial: u32,
 }
 
 /// What the relay was last told to do.
 #[derive(Default, Clone, Copy, PartialEq)]
-enum Stage {
+pub enum Stage {
     #[default]
     Starting,
     Reading,
@@ -57,13 +52,6 @@ enum Stage {
     PrintingToStdout,
     Acting,
     RunningReal,
-}
-
-/// An index into a launch's calls or sleeps.
-#[derive(Clone, Copy)]
-enum Record {
-    Call(usize),
-    Sleep(usize),
 }
 
 impl Job<'_> {
@@ -143,107 +131,6 @@ impl Job<'_> {
             }
             Stage::PrintingToStdout | Stage::Acting => {}
         }
-        self.resume_call(id, question)
-    }
-
-    /// The call's turn has come: it takes its faults and goes on record.
-    pub fn begin_call(&mut self, id: ImageId, question: Question) -> nix::Result<Answer> {
-        self.spend();
-        if self.limit.is_some() {
-            return Ok(Answer::Later);
-        }
-        let image = self.programs.image(id)?;
-        let (launch, site, argv) = (image.launch, image.site.clone(), image.argv.clone());
-        let (subject, has_real) = (&argv[image.subject_at..], image.real.is_some());
-        let (fault_rule, reply_rule) = self.rules_for(image);
-        let Performance { stdin, environment, .. } =
-            self.performances.remove(&id).unwrap_or_default();
-        let is_sleep = base_name(&subject[0]) == "sleep" && fault_rule.is_none() && !has_real;
-        let upcoming =
-            fault_rule.and_then(|rule| self.faults.peek(rule)).copied().unwrap_or(Fault::Ok);
-        let mut view = View {
-            job: self,
-            caller: question.caller,
-            environment,
-            fault_rule,
-            reply_rule,
-            stdin,
-            faults: Vec::new(),
-        };
-        let mut actions = match upcoming {
-            _ if is_sleep => fakes::sleep_time(subject).map_or_else(
-                |usage| usage,
-                |time| vec![time.map_or(Action::WaitForever, Action::Wait)],
-            ),
-            Fault::Missing => {
-                view.next_fault();
-                vec![
-                    Action::Stderr(format!("{}: command not found\n", subject[0]).into_bytes()),
-                    Action::Exit(127),
-                ]
-            }
-            Fault::Ok | Fault::Slow(_) if has_real && reply_rule.is_none() => {
-                match view.next_fault() {
-                    Fault::Slow(time) => vec![Action::Wait(time), Action::RunReal],
-                    _ => vec![Action::RunReal],
-                }
-            }
-            _ => fakes::respond(subject, &mut view),
-        };
-        let View { stdin, faults, .. } = view;
-        if faults.last() == Some(&Fault::Flood) {
-            actions.retain(|action| *action != Action::Exit(0));
-            actions.push(Action::Stdout(FLOOD_LINE.repeat(FLOOD_SIZE / FLOOD_LINE.len())));
-        }
-        // A rule that names a call has matched it, even if the call was refused for its arguments.
-        self.matched.extend(fault_rule);
-        if faults
-            .last()
-            .is_some_and(|fault| !matches!(fault, Fault::Ok | Fault::Slow(_) | Fault::Flood))
-        {
-            self.files.never_assume(&argv[1..]);
-        }
-
-        let (at, unbounded) = (self.now, actions.contains(&Action::WaitForever));
-        let record =
-            self.launches.get_mut(&launch).filter(|running| !running.reported).map(|running| {
-                let (line, order) =
-                    (site.file_lines(running).map(|(first, _)| first), running.next_order());
-                if is_sleep {
-                    running.sleeps.push(Sleep { line, at, order, ..Sleep::default() });
-                    return (launch, Record::Sleep(running.sleeps.len() - 1));
-                }
-                let recorded = stdin
-                    .as_deref()
-                    .filter(|input| !input.is_empty())
-                    .map(|input| &input[..input.len().min(MAX_RECORDED_INPUT)]);
-                let stdin = recorded.map(|input| self.files.plain(&String::from_utf8_lossy(input)));
-                running.calls.push(Call {
-                    argv,
-                    line,
-                    script: site.script,
-                    at,
-                    faults,
-                    unbounded,
-                    stdin,
-                    order,
-                    ..Call::default()
-                });
-                (launch, Record::Call(running.calls.len() - 1))
-            });
-        self.calls_begun += 1;
-        self.performances.insert(
-            id,
-            Performance {
-                stage: Stage::Acting,
-                stdin,
-                actions: actions.into(),
-                record,
-                recording: None,
-                environment,
-                serial: self.calls_begun,
-            },
-        );
         self.resume_call(id, question)
     }
 
@@ -347,38 +234,6 @@ impl Job<'_> {
             wire::DO_RUN
         }))
     }
-
-    /// `status` is `None` for a call that was killed or is still waiting.
-    pub fn close_record(&mut self, id: ImageId, status: Option<i32>) {
-        let Some((launch, record)) =
-            self.performances.get_mut(&id).and_then(|performance| performance.record.take())
-        else {
-            return;
-        };
-        let Some(running) = self.launches.get_mut(&launch) else { return };
-        match record {
-            Record::Call(index) => {
-                let call = &mut running.calls[index];
-                (call.took, call.exit_code) = (self.now - call.at, status);
-            }
-            Record::Sleep(index) => {
-                running.sleeps[index].took = self.now - running.sleeps[index].at
-            }
-        }
-    }
-
-    pub fn close_records_of(&mut self, launch: LaunchId) {
-        let is_open = |performance: &Performance| {
-            performance.record.is_some_and(|(owner, _)| owner == launch)
-        };
-        let open: Vec<ImageId> = self
-            .performances
-            .iter()
-            .filter(|(_, performance)| is_open(performance))
-            .map(|(&id, _)| id)
-            .collect();
-        open.into_iter().for_each(|id| self.close_record(id, None));
-    }
 }
 
 impl Performance {
@@ -399,70 +254,5 @@ impl Performance {
             .caller
             .write(question.args[4], &[&(text.len() as i64).to_ne_bytes()[..], &text].concat())?;
         Ok(Answer::Value(command))
-    }
-}
-
-/// The job as one fake sees it.
-struct View<'a, 'b> {
-    job: &'a mut Job<'b>,
-    caller: Caller,
-    environment: u64,
-    fault_rule: Option<usize>,
-    reply_rule: Option<usize>,
-    stdin: Option<Vec<u8>>,
-    faults: Vec<Fault>,
-}
-
-impl View<'_, '_> {
-    fn absolute(&self, path: &str) -> Option<PathBuf> {
-        self.caller.absolute(libc::AT_FDCWD, Path::new(path)).ok()
-    }
-}
-
-impl Surroundings for View<'_, '_> {
-    fn next_fault(&mut self) -> Fault {
-        let fault = self.fault_rule.map_or(Fault::Ok, |rule| self.job.take_fault(rule));
-        self.faults.push(fault);
-        if fault == Fault::Flood { Fault::Ok } else { fault }
-    }
-
-    fn next_reply(&mut self) -> Option<String> {
-        self.job.replies.take(self.reply_rule?)
-    }
-
-    fn env(&mut self, name: &str) -> Option<String> {
-        let entries = self.caller.strings(self.environment).ok()?;
-        let value = entries
-            .iter()
-            .find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
-        Some(String::from_utf8_lossy(value).into())
-    }
-
-    fn stdin(&self) -> Option<&[u8]> {
-        self.stdin.as_deref()
-    }
-
-    fn read(&mut self, path: &str) -> Option<Vec<u8>> {
-        self.job.files.read_for_fake(&self.absolute(path)?)
-    }
-
-    fn exists(&mut self, path: &str) -> bool {
-        self.absolute(path).is_some_and(|path| self.job.files.exists(&path))
-    }
-
-    fn has_entries(&mut self, path: &str) -> bool {
-        self.absolute(path).is_some_and(|path| self.job.files.has_entries(&path))
-    }
-
-    fn unix_time(&mut self) -> i64 {
-        (RUN_START_EPOCH + self.job.now.as_secs()) as i64
-    }
-
-    fn can_write(&mut self, path: &str) -> bool {
-        self.absolute(path).is_some_and(|path| self.job.files.can_write(&path))
-    }
-
-    fn in_repository(&mut self) -> bool {
-        self.absolute("").is_some_and(|folder| self.job.files.in_repository(&folder))
     }
 }

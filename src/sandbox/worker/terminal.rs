@@ -11,8 +11,9 @@ use nix::pty::{Winsize, openpty};
 use nix::sys::stat::{fstat, stat};
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
-use super::job::{Job, Stir};
+use super::job::Job;
 use super::notify::{Answer, Caller};
+use super::schedule::Stir;
 use super::while_doing;
 use crate::sandbox::{End, Keys, LaunchId, Pause, Screen};
 
