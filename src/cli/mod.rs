@@ -3,6 +3,7 @@
 mod budget;
 mod check;
 mod completions;
+mod doctor;
 mod explain;
 mod history;
 mod output;
@@ -50,6 +51,7 @@ enum Command {
     History(Box<history::Command>),
     Simulate(Box<simulate::Simulate>),
     Explain(explain::Explain),
+    Doctor(doctor::Doctor),
     Completions(completions::Completions),
 }
 
@@ -79,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::History(command) => command.execute(),
         Command::Simulate(command) => command.execute(),
         Command::Explain(command) => command.execute(),
+        Command::Doctor(command) => command.execute(),
         Command::Completions(command) => command.execute(),
     };
     let status = result.unwrap_or_else(|error| {

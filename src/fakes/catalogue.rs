@@ -27,7 +27,7 @@ pub fn treatment(name: &str) -> Treatment {
 }
 
 /// The names of all programs that run for real.
-fn real_programs() -> impl Iterator<Item = &'static str> {
+pub fn real_programs() -> impl Iterator<Item = &'static str> {
     rows(REAL).flat_map(str::split_ascii_whitespace)
 }
 

@@ -22,6 +22,8 @@ mod tests;
 mod web;
 mod wget;
 
+#[cfg(feature = "cli")]
+pub use catalogue::real_programs;
 pub use catalogue::treatment;
 pub use contract::*;
 pub use gh::RUN_STATUSES;

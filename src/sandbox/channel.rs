@@ -58,6 +58,8 @@ pub enum Reply {
         pause: Pause,
         now: Duration,
     },
+    /// Asks for one name in the checkout, as an `Option<EntryKind>`.
+    Look(PathBuf),
     /// Asks for a folder of the checkout, as a `Vec<Entry>`.
     List(PathBuf),
     /// Asks for a file of the checkout, as an `Option<Vec<u8>>`.
@@ -66,6 +68,8 @@ pub enum Reply {
     Broken(String),
     /// The same, because of something that the user asked for.
     Rejected(String),
+    /// The same, because this machine never allows the namespaces of the full level.
+    NoNamespaces(String),
 }
 
 /// One name in a folder of the checkout.

@@ -43,17 +43,24 @@ pub fn widens(name: &str) -> bool {
     find(name).is_some_and(|program| !needs(&program).iter().all(is_open))
 }
 
+/// A program in the system's folders.
+pub fn on_this_machine(name: &str) -> Option<PathBuf> {
+    SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.is_file())
+}
+
+/// Whether this version of jq lacks syntax that the runner's 1.7 has.
+pub fn is_old_jq(version: &str) -> bool {
+    ["1.5", "1.6"].iter().any(|old| version.trim_start_matches("jq-").starts_with(old))
+}
+
 fn find(name: &str) -> Option<PathBuf> {
-    let in_system = |name: &str| {
-        SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|p| p.is_file())
-    };
     if name.contains('/') {
         // Only an executable: whatever is found becomes readable in the sandbox.
         return Path::new(name).is_absolute().then(|| which::which(name).ok()).flatten();
     }
     // The runner's `python` is Python 3, which many machines have only under the longer name.
-    in_system(name)
-        .or_else(|| (name == "python").then(|| in_system("python3")).flatten())
+    on_this_machine(name)
+        .or_else(|| (name == "python").then(|| on_this_machine("python3")).flatten())
         .or_else(|| which::which(name).ok())
 }
 

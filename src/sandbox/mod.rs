@@ -13,6 +13,8 @@ mod local;
 mod pool;
 mod protocol;
 mod session;
+#[cfg(feature = "cli")]
+mod survey;
 #[cfg(drills)]
 #[allow(unsafe_code, reason = "supervising processes takes system calls that have no safe wrapper")]
 mod worker;
@@ -24,5 +26,7 @@ pub use local::widens;
 pub use pool::warm_up;
 pub use protocol::*;
 pub use session::Session;
+#[cfg(feature = "cli")]
+pub use survey::{Survey, Trial};
 #[cfg(drills)]
 use worker::Process;

@@ -17,6 +17,7 @@ use crate::{Error, Result};
 const LEVEL_VARIABLE: &str = "STEPDRILL_SANDBOX";
 
 static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+/// Saves asking again for what the machine never allows. A failure that may pass does not set it.
 static NO_NAMESPACES: AtomicBool = AtomicBool::new(false);
 
 pub struct Worker {
@@ -42,11 +43,10 @@ pub fn take(level: Option<Sandbox>, readable: Vec<PathBuf>) -> Result<Worker> {
     if let Some(level) = level.map_or_else(level_from_environment, |level| Ok(Some(level)))? {
         return at(level);
     }
-    if !NO_NAMESPACES.load(Ordering::Relaxed) {
-        match at(Sandbox::Full) {
-            Ok(worker) => return Ok(worker),
-            Err(_) => NO_NAMESPACES.store(true, Ordering::Relaxed),
-        }
+    if !NO_NAMESPACES.load(Ordering::Relaxed)
+        && let Ok(worker) = at(Sandbox::Full)
+    {
+        return Ok(worker);
     }
     at(Sandbox::Basic)
 }
@@ -131,6 +131,10 @@ impl Worker {
         match self.pipes().and_then(|(_, replies)| channel::receive(replies)).map_err(lost)? {
             Reply::Broken(reason) => Err(Error::Sandbox(reason)),
             Reply::Rejected(reason) => Err(Error::Usage(reason)),
+            Reply::NoNamespaces(reason) => {
+                NO_NAMESPACES.store(true, Ordering::Relaxed);
+                Err(Error::Sandbox(reason))
+            }
             reply => Ok(reply),
         }
     }

@@ -79,13 +79,17 @@ impl Session {
         worker.send(&Request::Advance { commands: std::mem::take(&mut self.commands), until })?;
         loop {
             match worker.receive()? {
+                Reply::Look(path) => worker.send(&self.checkout.look(&path))?,
                 Reply::List(folder) => worker.send(&self.checkout.list(&folder))?,
                 Reply::Fetch(file) => worker.send(&self.checkout.fetch(&file))?,
                 Reply::Paused { pause, now } => {
                     (self.worker, self.now) = (Some(worker), now);
                     return Ok(pause);
                 }
-                Reply::Ready { .. } | Reply::Broken(_) | Reply::Rejected(_) => return Err(broken()),
+                Reply::Ready { .. }
+                | Reply::Broken(_)
+                | Reply::Rejected(_)
+                | Reply::NoNamespaces(_) => return Err(broken()),
             }
         }
     }

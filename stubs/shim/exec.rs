@@ -1,6 +1,6 @@
 //! Starting a program: the worker says whether it is real, faked or missing.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, VaList, c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::null;
 use core::sync::atomic::Ordering::Relaxed;
@@ -160,6 +160,45 @@ unsafe extern "C" fn execvpe(name: *const c_char, argv: Strings, env: Strings) -
 unsafe extern "C" fn execvp(name: *const c_char, argv: Strings) -> c_int {
     // SAFETY: the same contract.
     unsafe { execvpe(name, argv, c::environ) }
+}
+
+/// Calls `with` on the arguments of an `execl`, and on the parameters that follow their closing null.
+///
+/// # Safety
+/// `first` and `rest` must be C strings that end in a null pointer.
+unsafe fn with_arguments(
+    first: *const c_char,
+    mut rest: VaList,
+    with: &dyn Fn(Strings, VaList) -> c_int,
+) -> c_int {
+    let mut list = [MaybeUninit::uninit(); MAX_ENTRIES];
+    let mut argument = first;
+    for slot in &mut list {
+        if slot.write(argument).is_null() {
+            return with(list.as_ptr().cast(), rest);
+        }
+        // SAFETY: the closing null has not been read yet.
+        argument = unsafe { rest.next_arg() };
+    }
+    c::fail(c::E2BIG)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execl(path: *const c_char, first: *const c_char, rest: ...) -> c_int {
+    // SAFETY: the same contract.
+    unsafe { with_arguments(first, rest, &|argv, _| execv(path, argv)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execlp(name: *const c_char, first: *const c_char, rest: ...) -> c_int {
+    // SAFETY: the same contract.
+    unsafe { with_arguments(first, rest, &|argv, _| execvp(name, argv)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn execle(path: *const c_char, first: *const c_char, rest: ...) -> c_int {
+    // SAFETY: the same contract, by which the environment follows the arguments.
+    unsafe { with_arguments(first, rest, &|argv, mut after| execve(path, argv, after.next_arg())) }
 }
 
 type Opaque = *const c_void;

@@ -12,13 +12,13 @@ use super::files::Found;
 use super::job::Job;
 use super::launch::Running;
 use super::notify::{Answer, Caller};
-use super::programs::{BIN, Image, ImageId, Program, SHELLS, Site, on_this_machine};
+use super::programs::{BIN, Image, ImageId, Program, SHELLS, Site};
 use super::recall;
 use super::sites::{self, base_name};
 use super::wire::{self, Ticket};
 use crate::fakes::{self, Treatment};
 use crate::sandbox::LaunchId;
-use crate::sandbox::local::SYSTEM_FOLDERS;
+use crate::sandbox::local::{SYSTEM_FOLDERS, on_this_machine};
 use crate::trace::{Fault, Origin, ScriptLine};
 
 /// The index of the script in `bash [OPTION…] SCRIPT`.
@@ -82,7 +82,9 @@ impl Job<'_> {
         let mut argv: Vec<String> =
             caller.strings(argv)?.iter().map(|argument| text(argument)).collect();
         let named = text(path.as_os_str().as_bytes());
-        let is_search = argv.first().is_some_and(|first| first == base_name(&named));
+        // `/bin/sh` is called by its bare name where no search found it, as by awk's `system`.
+        let is_search = argv.first().is_some_and(|first| first == base_name(&named))
+            && named.strip_prefix("/bin/").is_none_or(|name| !SHELLS.contains(&name));
         if argv.first().is_none_or(|first| base_name(first) != base_name(&named)) {
             argv.splice(..argv.len().min(1), [named]);
         }

@@ -8,7 +8,7 @@ use super::agenda::Agenda;
 use super::job::Job;
 use super::{symptoms, tree};
 use crate::sandbox::{End, Finished, LaunchId, Pause};
-use crate::trace::Limit;
+use crate::trace::{Limit, Sandbox};
 
 impl Job<'_> {
     pub fn give_up(&mut self, limit: &Limit) {
@@ -22,6 +22,8 @@ impl Job<'_> {
 
     pub fn finish(&mut self, id: LaunchId) -> io::Result<Pause> {
         self.close_records_of(id);
+        self.files.check_space();
+        let was_full = self.files.noticed.was_full;
         self.note_findings(id);
         let running = self.launches.entry(id).or_default();
         running.flush(self.now);
@@ -32,19 +34,17 @@ impl Job<'_> {
                     "the shell did not load the shim; it must be linked dynamically with glibc",
                 ));
             }
+            // Whatever the status: the script may have handled an error that the runner would not give.
+            End::Exited(_) if was_full => End::Limit(Limit::Sandbox(format!(
+                "ran out of temporary space; {}",
+                match self.machine.level {
+                    Sandbox::Full => "this limit is fixed",
+                    Sandbox::Basic | Sandbox::Off => "set TMPDIR to a folder with more",
+                }
+            ))),
             End::Exited(status @ 1..) => {
-                let ours = symptoms::of_our_making(&running.log);
-                let full = || {
-                    self.machine
-                        .scratch
-                        .is_full()
-                        .then(|| "filled the drill's temporary space".into())
-                };
-                running
-                    .handicap
-                    .take()
-                    .or(ours.or_else(full).map(Limit::Sandbox))
-                    .map_or(End::Exited(status), End::Limit)
+                let ours = || symptoms::of_our_making(&running.log).map(Limit::Sandbox);
+                running.handicap.take().or_else(ours).map_or(End::Exited(status), End::Limit)
             }
             end => end,
         };

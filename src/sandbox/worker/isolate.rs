@@ -23,12 +23,17 @@ const RUNNER: u32 = 1001;
 const MAX_FILE_SIZE: u64 = 256 << 20;
 const MAX_MEMORY: u64 = 2 << 30;
 
+/// A refusal that asking again would not change.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct NoNamespaces(io::Error);
+
 /// Must be called while the process has one thread.
 pub fn enter(level: Sandbox) -> io::Result<()> {
     chdir("/")?;
     give_up_root()?;
     if level == Sandbox::Full {
-        enter_namespaces().map_err(while_doing("set up the namespaces of the full level"))?;
+        enter_namespaces().map_err(refusal)?;
     }
     // Keeps scripts, which run as the same user, out of this process's memory and descriptors.
     prctl::set_dumpable(false)?;
@@ -50,6 +55,24 @@ pub fn enter(level: Sandbox) -> io::Result<()> {
     // Some builds of `mktemp` mix an address into their names. Containers refuse this, and then only those names vary.
     let _ = personality::set(Persona::ADDR_NO_RANDOMIZE);
     Ok(())
+}
+
+/// Tells a machine that is only short of something from one that has [`NoNamespaces`].
+fn refusal(error: io::Error) -> io::Error {
+    let (may_pass, reason) = match error.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::EAGAIN | Errno::ENOMEM | Errno::EMFILE | Errno::ENFILE | Errno::EINTR) => {
+            (true, error)
+        }
+        // Too many namespaces, which is also how a machine that allows none says so.
+        Some(Errno::ENOSPC) => (
+            fs::read_to_string("/proc/sys/user/max_user_namespaces")
+                .is_ok_and(|most| most.trim() != "0"),
+            io::Error::other("the machine allows no more"),
+        ),
+        _ => (false, error),
+    };
+    let error = while_doing("set up the namespaces of the full level")(reason);
+    if may_pass { error } else { io::Error::other(NoNamespaces(error)) }
 }
 
 fn give_up_root() -> io::Result<()> {

@@ -12,6 +12,7 @@ mod filter;
 mod finish;
 mod isolate;
 mod job;
+mod keeper;
 mod landlock;
 mod launch;
 mod notify;
@@ -73,9 +74,14 @@ fn become_worker() -> ! {
     };
     let served = std::panic::catch_unwind(|| serve(&parent));
     if let Err(error) = served.unwrap_or_else(|_| Err(io::Error::other("the worker panicked"))) {
-        let is_users = error.kind() == io::ErrorKind::InvalidInput;
-        let _ =
-            parent.send(&if is_users { Reply::Rejected } else { Reply::Broken }(error.to_string()));
+        let reply = match error.kind() {
+            io::ErrorKind::InvalidInput => Reply::Rejected,
+            _ if error.get_ref().is_some_and(|inner| inner.is::<isolate::NoNamespaces>()) => {
+                Reply::NoNamespaces
+            }
+            _ => Reply::Broken,
+        };
+        let _ = parent.send(&reply(error.to_string()));
     }
     // SAFETY: ends the process without running the host program's exit handlers.
     unsafe { libc::_exit(0) }
@@ -145,8 +151,11 @@ fn serve(parent: &Parent) -> io::Result<()> {
     let watched =
         SigSet::from_iter([Signal::SIGCHLD, Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
     watched.thread_block()?;
+    let scratch = match level {
+        Sandbox::Full => Scratch::create(level)?,
+        Sandbox::Basic | Sandbox::Off => keeper::leave_behind(Scratch::create(level)?)?,
+    };
     let signals = SignalFd::with_flags(&watched, SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)?;
-    let scratch = Scratch::create(level)?;
     readable.extend(
         landlock::SYSTEM.iter().map(PathBuf::from).chain([scratch.relay(), scratch.shim()]),
     );

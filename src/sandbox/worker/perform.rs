@@ -15,12 +15,13 @@ use super::call::Record;
 use super::dispatch::write_path;
 use super::job::Job;
 use super::notify::{Answer, Question};
-use super::programs::{ImageId, on_this_machine};
+use super::programs::ImageId;
 use super::recall::{self, Recording};
 use super::sites::base_name;
 use super::wire;
 use crate::fakes::{self, Action};
 use crate::sandbox::LaunchId;
+use crate::sandbox::local::on_this_machine;
 
 const DATA_OFFSET: u64 = offset_of!(wire::Mailbox, data) as u64;
 /// How much a fake reads of input that it does not use. `yes | tool` has to end.

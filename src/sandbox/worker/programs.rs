@@ -15,7 +15,7 @@ use super::while_doing;
 use crate::fakes::{self, PassThrough, Treatment};
 use crate::sandbox::LaunchId;
 use crate::sandbox::channel::LocalPrograms;
-use crate::sandbox::local::SYSTEM_FOLDERS;
+use crate::sandbox::local::on_this_machine;
 use crate::trace::ScriptLine;
 
 /// The folder of `PATH` in which every program is installed.
@@ -178,10 +178,6 @@ impl Programs {
         self.images.push(image);
         ImageId(self.images.len() as u32 - 1)
     }
-}
-
-pub fn on_this_machine(name: &str) -> Option<PathBuf> {
-    SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.is_file())
 }
 
 impl Site {

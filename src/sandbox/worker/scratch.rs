@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use nix::sys::statvfs::{FsFlags, statvfs};
+use nix::sys::statvfs::{FsFlags, Statvfs, statvfs};
 
 use crate::trace::Sandbox;
 
@@ -14,6 +14,9 @@ pub const PRIVATE_MOUNT: &str = "/dev/shm";
 
 const RELAY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/relay"));
 const SHIM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/shim.so"));
+
+/// With less room than this, a file system counts as full.
+const LEAST_ROOM: u64 = 1 << 20;
 
 pub struct Scratch {
     base: PathBuf,
@@ -41,7 +44,11 @@ impl Scratch {
 
     fn create_in(parent: &Path) -> io::Result<Self> {
         let parent = parent.canonicalize()?;
-        if statvfs(&parent)?.flags().contains(FsFlags::ST_NOEXEC) {
+        let space = statvfs(&parent)?;
+        if is_full(&space) {
+            return Err(io::Error::other("it is full"));
+        }
+        if space.flags().contains(FsFlags::ST_NOEXEC) {
             return Err(io::Error::other("it is mounted noexec"));
         }
         // The runner's paths have no such characters, and LD_PRELOAD cannot hold some of them.
@@ -93,8 +100,7 @@ impl Scratch {
     }
 
     pub fn is_full(&self) -> bool {
-        statvfs(&self.root)
-            .is_ok_and(|space| space.blocks_available() * space.fragment_size() < 1 << 20)
+        statvfs(&self.root).is_ok_and(|space| is_full(&space))
     }
 
     /// Empties the root. The folder itself stays, since Landlock's rule is tied to it. No script may be alive.
@@ -110,6 +116,12 @@ impl Scratch {
         }
         Ok(())
     }
+}
+
+/// A file system that does not count its blocks, or its files, reports a total of zero.
+fn is_full(space: &Statvfs) -> bool {
+    space.blocks() > 0 && space.blocks_available() * space.fragment_size() < LEAST_ROOM
+        || space.files() > 0 && space.files_available() == 0
 }
 
 /// A script may have left folders that even their owner cannot enter.

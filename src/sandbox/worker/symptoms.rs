@@ -2,12 +2,12 @@
 
 use std::process::{Command, Stdio};
 
-use super::programs::on_this_machine;
 use crate::sandbox::RawLine;
+use crate::sandbox::local::{is_old_jq, on_this_machine};
 
 /// What programs say when they meet one of the limits that scripts inherit.
-const LIMITS_MET: [&str; 4] =
-    ["File too large", "annot allocate", "memory exhausted", "fork: retry"];
+const LIMITS_MET: [&str; 5] =
+    ["File too large", "Disk quota exceeded", "annot allocate", "memory exhausted", "fork: retry"];
 
 pub fn of_our_making(log: &[RawLine]) -> Option<String> {
     log.iter().filter(|line| line.stderr).find_map(|RawLine { text, .. }| {
@@ -26,5 +26,5 @@ fn old_jq() -> Option<String> {
     let output =
         Command::new(on_this_machine("jq")?).arg("--version").stdin(Stdio::null()).output().ok()?;
     let version = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-    ["jq-1.5", "jq-1.6"].iter().any(|old| version.starts_with(old)).then_some(version)
+    is_old_jq(&version).then_some(version)
 }

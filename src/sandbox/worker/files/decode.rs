@@ -57,6 +57,13 @@ impl Operation {
         }
     }
 
+    pub fn may_free_space(self) -> bool {
+        match self {
+            Self::Open { flags, .. } => flags.contains(OFlag::O_TRUNC),
+            _ => matches!(self, Self::Remove { .. } | Self::Rename { .. }),
+        }
+    }
+
     /// Whether it needs neither a file's content nor a folder's entries.
     pub fn only_looks(self) -> bool {
         matches!(

@@ -1,9 +1,10 @@
 //! Copies the checkout in as it is touched, so that its size costs nothing.
 //!
-//! A folder is listed when a name in it is first used. A file appears hollow, with only its size, and is filled when
-//! it is opened.
+//! A name appears when it is first used, or when its folder is read. A file appears hollow, with only its size, and
+//! is filled when it is opened.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -16,16 +17,22 @@ use crate::sandbox::RUN_START_EPOCH;
 use crate::sandbox::channel::{Entry, EntryKind, Reply};
 use crate::trace::Limit;
 
-/// What the drill is still owed. Each value is the path within the checkout.
+/// What the drill is still owed, by its path in the drill. A source is a path within the checkout.
 #[derive(Default)]
 pub struct Lazy {
-    unlisted: HashMap<PathBuf, PathBuf>,
-    /// By folder, then by name.
-    pending: HashMap<PathBuf, BTreeMap<String, (PathBuf, EntryKind)>>,
+    unlisted: HashMap<PathBuf, Unlisted>,
     hollow: HashMap<PathBuf, PathBuf>,
     withheld: HashSet<PathBuf>,
     /// Those that a runner has for certain, so that even asking for one misleads the script.
     left_out: HashSet<PathBuf>,
+}
+
+/// A folder whose entries have not all been brought in.
+#[derive(Default)]
+struct Unlisted {
+    source: PathBuf,
+    /// The names that have been asked for. One that the script has removed since stays gone.
+    settled: HashSet<OsString>,
 }
 
 /// When the checkout's files were written, however late each is really copied.
@@ -52,33 +59,21 @@ impl Files<'_> {
     pub fn check_out(&mut self, into: &Path) -> io::Result<()> {
         self.make_folders(into)?;
         let folder = self.locate(into, true)?.path;
-        self.lazy.unlisted.insert(folder.clone(), PathBuf::new());
+        self.lazy.unlisted.insert(folder.clone(), Unlisted::default());
         self.lazy.left_out.insert(folder.join(".git"));
         self.checkouts.push(folder);
         Ok(())
     }
 
-    fn list(&mut self, folder: &Path) {
-        let Some(source) = self.lazy.unlisted.remove(folder) else { return };
-        // If the parent has gone, the job's loop notices next.
-        let entries: Vec<Entry> =
-            self.machine.parent.ask(&Reply::List(source.clone())).unwrap_or_default();
-        let owed = entries
-            .into_iter()
-            .map(|Entry { name, kind }| (name.clone(), (source.join(name), kind)));
-        self.lazy.pending.insert(folder.into(), owed.collect());
-    }
-
     pub(super) fn bring_from_checkout(&mut self, path: &Path) {
-        let Some((folder, name)) =
-            path.parent().zip(path.file_name().and_then(|name| name.to_str()))
-        else {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
+        let Some(folder) = self.lazy.unlisted.get_mut(folder) else { return };
+        if !folder.settled.insert(name.into()) {
             return;
-        };
-        self.list(folder);
-        if let Some((source, kind)) =
-            self.lazy.pending.get_mut(folder).and_then(|owed| owed.remove(name))
-        {
+        }
+        let source = folder.source.join(name);
+        // If the parent has gone, the job's loop notices next.
+        if let Ok(Some(kind)) = self.machine.parent.ask(&Reply::Look(source.clone())) {
             self.materialise(path, source, kind);
         }
     }
@@ -89,7 +84,7 @@ impl Files<'_> {
         match kind {
             EntryKind::Folder => {
                 let _ = self.make_folder(path);
-                self.lazy.unlisted.insert(path.into(), source);
+                self.lazy.unlisted.insert(path.into(), Unlisted { source, ..Unlisted::default() });
             }
             EntryKind::File { size, executable } => {
                 if self
@@ -126,9 +121,15 @@ impl Files<'_> {
             }
             return;
         }
-        self.list(path);
-        for (name, (source, kind)) in self.lazy.pending.remove(path).unwrap_or_default() {
-            self.materialise(&path.join(name), source, kind);
+        let Some(Unlisted { source, settled }) = self.lazy.unlisted.remove(path) else { return };
+        let mut entries: Vec<Entry> =
+            self.machine.parent.ask(&Reply::List(source.clone())).unwrap_or_default();
+        // The order of creation is the order in which `find` sees them, on some file systems.
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        for Entry { name, kind } in entries {
+            if !settled.contains(OsStr::new(&name)) {
+                self.materialise(&path.join(&name), source.join(name), kind);
+            }
         }
     }
 

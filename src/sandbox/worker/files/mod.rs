@@ -60,6 +60,8 @@ pub struct Noticed {
     pub assumed: BTreeSet<String>,
     pub system_writes: BTreeSet<String>,
     pub handicap: Option<Limit>,
+    /// Whether the file system was seen to be full, so that a write may have failed.
+    pub was_full: bool,
 }
 
 /// A path with its links resolved.
@@ -142,6 +144,10 @@ impl<'a> Files<'a> {
     /// A path for the trace: relative to the workspace where it is in it.
     pub fn display(&self, path: &Path) -> String {
         path.strip_prefix(&self.workspace).unwrap_or(path).to_string_lossy().into()
+    }
+
+    pub fn check_space(&mut self) {
+        self.noticed.was_full |= self.machine.scratch.is_full();
     }
 
     pub fn is_own(&self, real: &Path) -> bool {

@@ -107,6 +107,10 @@ impl Job<'_> {
         {
             return answer;
         }
+        // A script that clears up after a failed write would hide the cause.
+        if located.exists() && operation.may_free_space() {
+            self.files.check_space();
+        }
         located = match operation.writes() {
             true if located.found == Found::Folder => located,
             true => self.files.prepare_change(located),
@@ -135,6 +139,9 @@ impl Job<'_> {
                 return Ok(Answer::Later);
             }
             Operation::MakeFolder { .. } => {}
+            // `cp` and `mv` open their target folder so, and never read its entries.
+            Operation::Open { flags, .. } if flags.contains(OFlag::O_PATH | OFlag::O_DIRECTORY) => {
+            }
             // `du` counts blocks, which a hollow file lacks.
             _ if operation.only_looks() && !self.runs_any(caller, &["du"]) => {}
             _ => self.files.fill(&located.path),
