@@ -57,11 +57,13 @@ pub fn give_back(worker: Worker) {
 
 /// Ends the idle workers that have files on disk, and waits until those are gone.
 pub fn tidy_up() {
-    for worker in std::mem::take(&mut *idle()) {
-        // The others end when this process does, and waiting for their namespaces to be torn down is slow.
-        if worker.confinement.level == Sandbox::Full {
-            std::mem::forget(worker);
+    for mut worker in std::mem::take(&mut *idle()) {
+        // The others end when this process does.
+        if worker.confinement.level != Sandbox::Full {
+            worker.dismiss();
         }
+        // Waiting for its processes and namespaces to be torn down is slow.
+        std::mem::forget(worker);
     }
 }
 
@@ -138,16 +140,24 @@ impl Worker {
             reply => Ok(reply),
         }
     }
+
+    /// Tells it to go, by ending its input, and waits until its scripts and files are gone.
+    fn dismiss(&mut self) {
+        if let Some((requests, replies)) = self.pipes.take() {
+            drop(requests);
+            // It says why it stops only when it has cleaned up.
+            while !matches!(channel::receive(&replies), Ok(Reply::Broken(_)) | Err(_)) {}
+        }
+        if let Some(folder) = self.leftovers.take() {
+            let _ = fs::remove_dir_all(folder);
+        }
+    }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        // The end of its input tells it to clean up and go.
-        self.pipes = None;
+        self.dismiss();
         self.process.wait();
-        if let Some(folder) = &self.leftovers {
-            let _ = fs::remove_dir_all(folder);
-        }
     }
 }
 

@@ -89,6 +89,17 @@ fn a_finished_drill_leaves_nothing() {
 }
 
 #[test]
+fn the_files_are_gone_by_the_time_the_command_exits() {
+    for setting in settings() {
+        let (scratch, repo) = (Outside::new(), Repo::with_script("touch /tmp/{1..300}"));
+        let mut command = setting.command(&repo, &[]);
+        command.env("TMPDIR", scratch.path(""));
+        assert_eq!(setting.trace(command)["conclusion"], "success");
+        assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 1, "{setting:?}");
+    }
+}
+
+#[test]
 fn an_interrupted_or_killed_command_leaves_nothing() {
     for setting in settings() {
         for signal in [Signal::SIGINT, Signal::SIGKILL] {
