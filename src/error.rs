@@ -3,9 +3,16 @@
 use std::path::PathBuf;
 
 /// The result of anything that reads a workflow or runs a drill.
+///
+/// See [`Error`] for an example.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why stepdrill could not do what was asked.
+///
+/// ```
+/// let error = stepdrill::Drill::open("absent.yml").unwrap_err();
+/// assert!(error.to_string().contains("absent.yml"));
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

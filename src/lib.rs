@@ -41,6 +41,9 @@ mod history;
 #[cfg(feature = "cli")]
 mod inquiry;
 mod queue;
+#[cfg(test)]
+mod random;
+mod replace;
 #[cfg(feature = "cli")]
 mod report;
 mod runner;
@@ -69,6 +72,6 @@ pub use drill::{
 pub use error::{Error, Result};
 pub use predicates;
 pub use trace::{
-    Annotation, Assumed, Call, Conclusion, EarlyExit, ExitCause, Fault, Footprint, JobTrace, Limit,
-    LogLine, Sandbox, ScriptLine, Sleep, StandIn, StepTrace, Trace,
+    Annotation, Assumed, Call, Conclusion, EarlyExit, ExitCause, Fault, JobTrace, LogLine, Sandbox,
+    ScriptLine, Sleep, StandIn, StepTrace, Trace,
 };

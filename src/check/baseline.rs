@@ -1,19 +1,27 @@
 //! The findings that a repository already had, so that only new ones fail it.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::finding::{CheckReport, Finding, Level};
 use super::{ignores, sources};
+use crate::replace::replace_file;
 use crate::workflow::yaml::invalid;
 use crate::{Error, Result};
 
 pub const BASELINE_FILE: &str = ".github/stepdrill-baseline.json";
 
 /// A finding as the baseline knows it: by the text of its line, not by the number.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/fixed.yml")?;
+/// let gone: Vec<_> = report.stale.iter().map(|it| (&it.file, &it.rule)).collect();
+/// assert!(gone.is_empty(), "the baseline still lists {gone:?}");
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -60,13 +68,12 @@ impl Baseline {
         if !path.exists() {
             return Ok(Self { format: 1, findings: Vec::new() });
         }
-        sources::require_inside(root, &path)?;
-        let text = fs::read_to_string(&path).map_err(Error::io(&path))?;
+        let text = sources::read_inside(root, BASELINE_FILE)?;
         let unreadable = |error: serde_json::Error| {
             let message = format!("{error}; mend it, or delete it and use --update-baseline");
             invalid(&path, error.line() as u32, message)
         };
-        match serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(unreadable)? {
+        match serde_json::from_str(&text).map_err(unreadable)? {
             baseline @ Self { format: 1, .. } => Ok(baseline),
             Self { format, .. } => {
                 Err(invalid(&path, 1, format!("this stepdrill reads format 1, not {format}")))
@@ -106,20 +113,11 @@ impl Baseline {
         self.findings.sort();
     }
 
-    /// Replaces the file in one move, so that nobody reads half of it.
     pub fn write(&self, root: &Path) -> Result<()> {
         let (folder, path) = (root.join(".github"), root.join(BASELINE_FILE));
         fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-        sources::require_inside(root, &folder)?;
-        let write = || -> io::Result<()> {
-            // Made as any other file is, since a temporary one is for its owner's eyes only.
-            let create = |path: &Path| fs::File::create_new(path);
-            let mut file = tempfile::Builder::new().make_in(&folder, create)?;
-            writeln!(file, "{}", serde_json::to_string_pretty(self)?)?;
-            file.as_file().sync_all()?;
-            file.persist(&path)?;
-            Ok(())
-        };
-        write().map_err(Error::io(&path))
+        sources::require_inside(root, if path.exists() { &path } else { &folder })?;
+        let json = serde_json::to_string_pretty(self).map_err(io::Error::from);
+        json.and_then(|json| replace_file(&path, &(json + "\n"))).map_err(Error::io(&path))
     }
 }

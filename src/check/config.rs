@@ -10,7 +10,7 @@ use serde_saphyr::Spanned;
 use super::finding::Level;
 use super::settings::Settings;
 use super::{rule_named, sources};
-use crate::drill::{Options, Source, Texts, one_or_many, pairs, yaml};
+use crate::drill::{Options, Source, Texts, pairs, yaml};
 use crate::trace::Match;
 use crate::workflow::yaml::invalid;
 use crate::{Error, Result, sandbox};
@@ -25,15 +25,14 @@ struct Config {
     rules: Vec<(String, Spanned<Setting>)>,
     alerts: Vec<Match>,
     #[serde(with = "pairs")]
-    set: Vec<(String, String)>,
+    set: Vec<(String, Spanned<String>)>,
     #[serde(with = "pairs")]
-    env: Vec<(String, String)>,
+    env: Vec<(String, Spanned<String>)>,
     #[serde(with = "pairs")]
-    file: Vec<(String, Option<String>)>,
+    file: Vec<(String, Spanned<Option<String>>)>,
     #[serde(with = "pairs")]
-    reply: Vec<(Match, Texts)>,
-    #[serde(deserialize_with = "one_or_many")]
-    real: Vec<String>,
+    reply: Vec<(Match, Spanned<Texts>)>,
+    real: Option<Spanned<Texts>>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -62,10 +61,7 @@ pub fn settings(root: &Path, options: &Options) -> Result<Settings> {
     if let Some(name) = FILES.iter().find(|name| root.join(name).exists()) {
         let (path, text) = (root.join(name), sources::read_inside(root, name)?);
         let config = yaml::parse::<Option<Config>>(&text, &path)?.unwrap_or_default();
-        config.apply(&mut settings, &path, root, &options.real).map_err(|error| match error {
-            Error::Usage(problem) => Error::Usage(format!("{}: {problem}", path.display())),
-            other => other,
-        })?;
+        config.apply(&mut settings, &path, root, &options.real)?;
     }
     options.clone().apply(&mut settings.base, Source::User)?;
     Ok(settings)
@@ -87,14 +83,40 @@ impl Config {
             let rule = rule_named(&name).map_err(|error| invalid(path, line, error.to_string()))?;
             settings.levels.insert(rule.name, setting.value.level());
         }
-        if let Some(name) = real.iter().find(|it| !granted.contains(it) && sandbox::widens(it)) {
-            return Err(Error::Usage(format!(
-                "`{name}` is outside the system's folders, and a file cannot open others to the \
-                 sandbox; pass `--real {name}` yourself"
-            )));
-        }
         settings.alerts = alerts;
-        Options { set, env, file, reply, real, ..Options::default() }
-            .apply(&mut settings.base, Source::File { path, root })
+        let real: Vec<_> = real.into_iter().map(|real| ((), real)).collect();
+        let entries = each(set, |it, pair| it.set.push(pair))
+            .chain(each(env, |it, pair| it.env.push(pair)))
+            .chain(each(file, |it, pair| it.file.push(pair)))
+            .chain(each(reply, |it, pair| it.reply.push(pair)))
+            .chain(each(real, |it, ((), names)| it.real = names.0));
+        for (line, options) in entries {
+            require_no_wider_sandbox(&options.real, granted)
+                .and_then(|()| options.apply(&mut settings.base, Source::File { path, root }))
+                .map_err(|error| invalid(path, line, error.to_string()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Each entry as options of its own, so that an error in it has a line.
+fn each<K, V>(
+    entries: Vec<(K, Spanned<V>)>,
+    put: impl Fn(&mut Options, (K, V)),
+) -> impl Iterator<Item = (u32, Options)> {
+    entries.into_iter().map(move |(key, value)| {
+        let mut options = Options::default();
+        put(&mut options, (key, value.value));
+        (value.referenced.line() as u32, options)
+    })
+}
+
+fn require_no_wider_sandbox(real: &[String], granted: &[String]) -> Result<()> {
+    match real.iter().find(|name| !granted.contains(name) && sandbox::widens(name)) {
+        Some(name) => Err(Error::Usage(format!(
+            "`{name}` is outside the system's folders, and a file cannot open others to the \
+             sandbox; pass `--real {name}` yourself"
+        ))),
+        None => Ok(()),
     }
 }

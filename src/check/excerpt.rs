@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Level as Heading, Renderer, Snippet};
 
 use super::finding::{Finding, Level};
 use super::graph::Hearing;
-use crate::trace::{Palette, shell_words, visible};
+use crate::trace::{Palette, command_line, visible};
 
 impl Finding {
     pub(crate) fn render(&self, palette: Palette, width: usize) -> String {
@@ -37,7 +37,10 @@ impl Finding {
     pub(crate) fn facts(&self) -> Vec<(&'static str, String)> {
         let replay = match &self.repository {
             _ if self.replay.is_empty() => String::new(),
-            Some(root) => format!("(cd {} && {})", quoted(root), command_line(&self.replay)),
+            Some(root) => {
+                let enter = command_line(&["cd".into(), root.clone()]);
+                format!("({enter} && {})", command_line(&self.replay))
+            }
             None => command_line(&self.replay),
         };
         let endings: Vec<_> = self.endings.iter().take(3).map(Hearing::sentence).collect();
@@ -89,17 +92,4 @@ pub fn located(repository: Option<&str>, file: &str) -> String {
         None | Some(".") => file.into(),
         Some(root) => format!("{root}/{file}"),
     }
-}
-
-/// One line that can be pasted into bash or zsh, whatever the words hold.
-fn command_line(argv: &[String]) -> String {
-    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
-}
-
-fn quoted(word: &str) -> String {
-    // The renderer also changes tabs and joiners.
-    if visible(word) == word && !word.contains(['\t', '\u{200d}']) {
-        return shell_words(&[word.into()]);
-    }
-    format!("$'{}'", word.as_bytes().escape_ascii().to_string().replace("##[", r"#\x23["))
 }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use serde::Serialize;
 use textwrap::WordSplitter;
 
-use crate::trace::{BAD, Palette, visible};
+use crate::trace::{BAD, Palette, visible, without_command};
 use crate::{Error, Result, report};
 
 /// The columns that a timeline gives to the time and the sign.
@@ -56,11 +56,12 @@ pub fn print_text(text: &str) -> Result<()> {
 
 fn fitted(text: &str, width: usize) -> String {
     let fit = |line: &str| {
+        let line = &without_command(line);
         // A command that is broken cannot be copied.
         if line.len() <= width
             || ["stepdrill run ", "stepdrill simulate "].iter().any(|it| line.contains(it))
         {
-            return line.to_owned();
+            return line.clone();
         }
         let plain = anstream::adapter::strip_str(line).to_string();
         let margin = match plain.chars().nth(TIMELINE_MARGIN - 2) {

@@ -6,7 +6,7 @@ use super::assert::or_panic;
 use super::{AssertError, IntoValue, masked_replay_argv};
 use crate::budget::{Budget, JobBudget};
 use crate::suggest::did_you_mean;
-use crate::trace::{format_duration, shell_words, visible};
+use crate::trace::{command_line, format_duration};
 
 /// Assertions on the jobs of a [`Budget`]. Each must hold for all of them.
 ///
@@ -160,10 +160,11 @@ impl BudgetAssert<'_> {
                 job.lower_bound.then(|| format!("has only a lower bound: {why}"))
             };
             let Some(problem) = problem(job).or_else(doubt) else { continue };
-            let timeline =
-                job.trace.as_ref().zip(job.replay()).map(|(trace, argv)| {
-                    format!("{trace}\nreplay: {}", visible(&shell_words(&argv)))
-                });
+            let timeline = job
+                .trace
+                .as_ref()
+                .zip(job.replay())
+                .map(|(trace, argv)| format!("{trace}\nreplay: {}", command_line(&argv)));
             let problem = format!("job `{}` {problem}", job.job);
             return Err(AssertError { problem, timeline: timeline.unwrap_or_default() });
         }

@@ -19,10 +19,8 @@ pub use builder::Drill;
 pub use builder::open_workflow;
 pub use files::*;
 pub use into::{IntoPredicate, IntoValue};
-pub use options::{
-    Options, Source, Texts, mask_secrets, masked_replay_argv, one_or_many, pairs, replay_argv,
-};
+pub use options::{Options, Source, Texts, mask_secrets, masked_replay_argv, pairs, replay_argv};
 #[cfg(feature = "cli")]
-pub use options::{Time, pair, scenario_file, secrets_of};
+pub use options::{Time, pair, scenario_file};
 #[cfg(feature = "cli")]
 pub use schema::drill_file_schema;

@@ -7,6 +7,8 @@ mod functions;
 mod json;
 mod lexer;
 mod parser;
+#[cfg(test)]
+mod properties;
 mod template;
 #[cfg(test)]
 mod tests;

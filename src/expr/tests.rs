@@ -3,7 +3,7 @@ use serde_json::{Value as Json, json};
 use super::*;
 
 /// The contexts of a job that has failed, with a note of each missing path.
-struct Contexts {
+pub struct Contexts {
     all: Value,
     missed: Vec<(String, Usage)>,
 }
@@ -13,7 +13,7 @@ impl Contexts {
         Self { all: all.into(), missed: Vec::new() }
     }
 
-    fn sample() -> Self {
+    pub fn sample() -> Self {
         Self::new(
             &json!({"a": {"list": [{"n": 1}, {"n": "two"}, {}], "none": null, "key": "list"}}),
         )

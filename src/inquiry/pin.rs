@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Seen, alerts, describe};
 use crate::check::Watch;
-use crate::drill::{append_drill, scenario_file, secrets_of};
+use crate::drill::{append_drill, scenario_file};
+use crate::runner::secrets_of;
 use crate::trace::{Conclusion, Fault, JobTrace, Scenario, StandIn, StepTrace, format_duration};
 use crate::{Error, Result};
 

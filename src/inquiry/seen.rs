@@ -2,7 +2,7 @@
 
 use crate::drill::{attempts_of, is_faulted, masked_replay_argv};
 use crate::shell::Hints;
-use crate::trace::{Conclusion, JobTrace, Scenario, StepTrace, Trace, shell_words};
+use crate::trace::{Conclusion, JobTrace, Scenario, StepTrace, Trace, command_line};
 use crate::workflow::{Document, Repository};
 use crate::{Result, runner};
 
@@ -88,6 +88,6 @@ impl<'a> Seen<'a> {
 
     /// The command that plays it again.
     pub fn command(&self) -> String {
-        shell_words(&masked_replay_argv(self.workflow(), &self.scenario))
+        command_line(&masked_replay_argv(self.workflow(), &self.scenario))
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::Error;
 use crate::budget::{Budget, JobBudget};
 use crate::trace::{
-    BAD, BOLD, DIM, DOUBTFUL, Palette, counted, format_duration, shell_words, visible,
+    BAD, BOLD, DIM, DOUBTFUL, Palette, command_line, counted, format_duration, visible,
 };
 
 const HEADINGS: [&str; 7] =
@@ -141,7 +141,7 @@ impl BudgetReport<'_> {
             ));
         }
         if let Some(argv) = job.replay().filter(|_| !job.worst_case.is_zero()) {
-            lines.push((DIM, format!("replay: {}", shell_words(&argv))));
+            lines.push((DIM, format!("replay: {}", command_line(&argv))));
         }
         lines
     }

@@ -61,6 +61,16 @@ mod tests {
     }
 
     #[test]
+    fn any_value_survives_a_heredoc_whatever_follows_it() {
+        let pieces = ["a", "=", "<<", "\n", "\r", " ", "é", "EOF ", " EOF"];
+        crate::random::cases(1000, |random| {
+            let (value, rest) = (random.text(&pieces, 8), random.text(&pieces, 8));
+            let text = format!("name<<EOF\n{value}\nEOF\n{rest}");
+            assert_eq!(parse(&text).0[0], ("name", &*value));
+        });
+    }
+
+    #[test]
     fn pairs_before_a_bad_line_stay() {
         for (bad, start) in [
             ("two\nc=3\n", "Invalid format 'two'"),

@@ -1,7 +1,7 @@
 //! The contexts that a whole run shares: `github`, `inputs`, `vars` and `secrets`.
 
 use super::contexts::{Contexts, empty_object, lookup, put};
-use super::given::{apply_given, check_paths, given, given_at, typed};
+use super::given::{apply_given, check_path, given, given_at, typed};
 use super::inputs::{convert, input_value};
 use super::ledger::Ledger;
 use super::payload::{Filters, Identity};
@@ -21,7 +21,7 @@ pub fn run_contexts(
     ledger: &mut Ledger<'_>,
     is_relevant: &dyn Fn(&str) -> bool,
 ) -> Result<Contexts> {
-    check_paths(scenario)?;
+    scenario.set.iter().try_for_each(|(path, _)| check_path(path))?;
     let mut contexts = Contexts::default();
     let event = choose_event(document, scenario);
     let trigger = document.as_workflow().and_then(|workflow| workflow.event(event));

@@ -10,6 +10,7 @@ const SETTABLE: [&str; 11] = [
     "github", "inputs", "vars", "secrets", "env", "matrix", "strategy", "needs", "steps", "job",
     "runner",
 ];
+const MOST_KEYS: usize = 32;
 
 /// The scenario's values under `prefix`, each with the rest of its path.
 pub fn given<'s>(scenario: &'s Scenario, prefix: &[&str]) -> Vec<(Vec<&'s str>, &'s str)> {
@@ -42,17 +43,22 @@ pub fn apply_given(scenario: &Scenario, context: &str, contexts: &mut Contexts) 
     }
 }
 
-pub fn check_paths(scenario: &Scenario) -> Result<()> {
-    for (path, _) in &scenario.set {
-        let (context, rest) = path.split_once('.').unwrap_or((path, ""));
-        if !SETTABLE.iter().any(|known| known.eq_ignore_ascii_case(context)) {
-            let near = did_you_mean(context, SETTABLE);
-            return Err(Error::Usage(format!("cannot set `{path}`: no context `{context}`{near}")));
-        }
-        if rest.is_empty() || path.split(['.', '[']).count() > 32 {
-            let message = format!("cannot set `{path}`: give a path such as `{context}.NAME`");
-            return Err(Error::Usage(message));
-        }
+/// Refuses a path that no value can be set at.
+pub fn check_path(path: &str) -> Result<()> {
+    let (context, rest) = path.split_once('.').unwrap_or((path, ""));
+    if !SETTABLE.iter().any(|known| known.eq_ignore_ascii_case(context)) {
+        let near = did_you_mean(context, SETTABLE);
+        return Err(Error::Usage(format!("cannot set `{path}`: no context `{context}`{near}")));
+    }
+    if rest.is_empty() || path.split(['.', '[', ']']).count() > MOST_KEYS {
+        let message = format!("cannot set `{path}`: give a path such as `{context}.NAME`");
+        return Err(Error::Usage(message));
     }
     Ok(())
+}
+
+/// The values that the scenario gives as secrets.
+pub fn secrets_of(scenario: &Scenario) -> impl Iterator<Item = &str> {
+    let all = [&["secrets"][..], &["github", "token"]].map(|prefix| given(scenario, prefix));
+    all.into_iter().flatten().map(|(_, value)| value).filter(|value| !value.is_empty())
 }

@@ -126,6 +126,16 @@ mod tests {
     }
 
     #[test]
+    fn any_data_survives_its_escapes() {
+        let pieces = ["%", "0A", "25", "\n", "\r", "::", "##[error]", " ", "é"];
+        crate::random::cases(1000, |random| {
+            let data = random.text(&pieces, 8);
+            let escaped = data.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+            assert_eq!(read(&format!("::notice::{escaped}")), Some(("notice", None, data)));
+        });
+    }
+
+    #[test]
     fn commands_stop_until_the_token() {
         let mut reader = CommandReader::default();
         let lines = ["::stop-commands::t0k", "::error::a", "::t0k::", "::error::b"];

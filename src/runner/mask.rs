@@ -1,29 +1,46 @@
 //! Hides secrets as the runner does: the value, each of its lines, and their common encodings.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Bound, Range};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use crate::trace::{JobTrace, Limit, StepTrace};
+use super::given::secrets_of;
+use crate::trace::{JobTrace, Limit, Scenario, StepTrace};
 
 #[derive(Debug, Clone, Default)]
 pub struct Masker {
-    patterns: BTreeSet<String>,
+    /// By their first character. A script can add thousands, so a line is not searched for each.
+    patterns: BTreeMap<char, BTreeSet<String>>,
 }
 
 impl Masker {
+    /// For the secrets that the scenario gives.
+    pub fn of(scenario: &Scenario) -> Self {
+        let mut masker = Self::default();
+        secrets_of(scenario).for_each(|secret| masker.add(secret));
+        masker
+    }
+
     pub fn add(&mut self, secret: &str) {
         let pieces = std::iter::once(secret).chain(secret.split(['\r', '\n']).map(str::trim));
-        for piece in pieces.filter(|piece| !piece.trim().is_empty()) {
-            if self.patterns.insert(piece.to_owned()) {
-                self.patterns.extend(encodings(piece));
+        for pattern in pieces.filter(|piece| !piece.trim().is_empty()).flat_map(forms) {
+            if let Some(first) = pattern.chars().next() {
+                self.patterns.entry(first).or_default().insert(pattern);
             }
         }
     }
 
     pub fn finds(&self, text: &str) -> bool {
-        self.patterns.iter().any(|pattern| text.contains(pattern))
+        !self.patterns.is_empty() && self.matches(text).next().is_some()
+    }
+
+    /// The longest match at each place where one starts.
+    fn matches(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        text.char_indices().filter_map(|(at, first)| {
+            Some(at..at + longest_prefix(self.patterns.get(&first)?, &text[at..])?)
+        })
     }
 
     /// Secrets that overlap or touch become one `***`, so that no part of either is left.
@@ -31,21 +48,20 @@ impl Masker {
         if !self.finds(text) {
             return;
         }
-        let mut hidden = vec![false; text.len()];
-        for pattern in &self.patterns {
-            for (start, _) in text.match_indices(pattern) {
-                hidden[start..start + pattern.len()].fill(true);
+        let (mut masked, mut done) = (String::new(), 0);
+        for found in self.matches(text) {
+            if found.start > done || masked.is_empty() {
+                masked.extend([&text[done..found.start], "***"]);
             }
+            done = done.max(found.end);
         }
-        let mut masked = String::with_capacity(text.len());
-        for (at, character) in text.char_indices() {
-            if !hidden[at] {
-                masked.push(character);
-            } else if at == 0 || !hidden[at - 1] {
-                masked.push_str("***");
-            }
-        }
-        *text = masked;
+        *text = masked + &text[done..];
+    }
+
+    pub fn masked(&self, text: &str) -> String {
+        let mut text = text.into();
+        self.mask(&mut text);
+        text
     }
 
     pub fn mask_all<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
@@ -62,6 +78,7 @@ impl Masker {
         }
         self.mask_name(&mut job.name, source);
         self.mask_all(job.messages.iter_mut().chain(&mut job.runs_on));
+        self.mask_all(&mut job.skipped_because);
         self.mask_pairs(&mut job.outputs, source);
         self.mask_json(&mut job.matrix);
         job.steps.iter_mut().for_each(|step| self.mask_step(step, source));
@@ -75,7 +92,7 @@ impl Masker {
 
     fn mask_step(&self, step: &mut StepTrace, source: &str) {
         self.mask_name(&mut step.name, source);
-        self.mask(&mut step.summary);
+        self.mask_all(step.skipped_because.iter_mut().chain([&mut step.summary]));
         self.mask_all(step.messages.iter_mut().chain(&mut step.script));
         self.mask_all(step.annotations.iter_mut().map(|annotation| &mut annotation.message));
         self.mask_all(step.early_exit.iter_mut().map(|exit| &mut exit.command));
@@ -117,18 +134,28 @@ impl Masker {
     }
 }
 
-fn encodings(secret: &str) -> Vec<String> {
+/// The length of the longest pattern that `text` starts with.
+fn longest_prefix(patterns: &BTreeSet<String>, mut text: &str) -> Option<usize> {
+    loop {
+        let up_to = (Bound::Unbounded, Bound::Included(text));
+        let nearest = patterns.range::<str, _>(up_to).next_back()?;
+        let shared = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+        if shared == nearest.len() {
+            return Some(shared);
+        }
+        text = &text[..text.floor_char_boundary(shared)];
+    }
+}
+
+/// The secret and its encodings.
+fn forms(secret: &str) -> Vec<String> {
     let json = serde_json::Value::from(secret).to_string();
     let xml = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&apos;")];
-    let uri = secret.bytes().map(|byte| match byte {
-        b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
     let mut forms = vec![
+        secret.into(),
         json[1..json.len() - 1].to_owned(),
         xml.iter().fold(secret.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped)),
-        uri.collect(),
+        urlencoding::encode(secret).into(),
         // As `set -x` and expressions quote it.
         secret.replace('\'', "'\\''"),
         secret.replace('\'', "''"),
@@ -150,9 +177,7 @@ mod tests {
     fn masked(secrets: &[&str], text: &str) -> String {
         let mut masker = Masker::default();
         secrets.iter().for_each(|secret| masker.add(secret));
-        let mut text = text.to_owned();
-        masker.mask(&mut text);
-        text
+        masker.masked(text)
     }
 
     #[test]
@@ -173,5 +198,27 @@ mod tests {
     #[test]
     fn overlapping_secrets_leave_nothing_and_blank_ones_hide_nothing() {
         assert_eq!(masked(&["abcd", "cdéf", " "], "x abcdéf y"), "x *** y");
+    }
+
+    #[test]
+    fn exactly_the_characters_of_secrets_are_hidden() {
+        crate::random::cases(500, |random| {
+            let mut text = |most| random.text(&["x", "z", "-", "xz", "é", "è"], most);
+            let (secrets, text) = ([text(3), text(4), text(6)], text(30));
+            let is_hidden = |at: usize| {
+                let starts = (0..=at).filter_map(|start| Some((start, text.get(start..)?)));
+                starts.into_iter().any(|(start, rest)| {
+                    secrets.iter().any(|it| rest.starts_with(it) && at < start + it.len())
+                })
+            };
+            let mut expected: Vec<char> =
+                text.char_indices().map(|(at, c)| if is_hidden(at) { '*' } else { c }).collect();
+            expected.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+            assert_eq!(
+                masked(&secrets.each_ref().map(String::as_str), &text),
+                String::from_iter(expected).replace('*', "***"),
+                "{secrets:?} in {text}"
+            );
+        });
     }
 }

@@ -7,6 +7,9 @@ use crate::workflow::Job;
 const MOST_LEGS: usize = 256;
 /// Exclusions can bring a larger product under the limit, but not any product in good time.
 const MOST_COMBINATIONS: usize = 65_536;
+/// Of `include` and `exclude` together. Each is compared with every combination.
+const MOST_ENTRIES: usize = 1024;
+const MOST_COMPARISONS: usize = 1 << 21;
 const LONGEST_NAME: usize = 100;
 
 /// A job's evaluated `strategy`.
@@ -118,8 +121,13 @@ fn expand(parts: &[(&str, &Value)], open: bool) -> Result<Vec<Leg>, String> {
     }
     let too_many = || format!("A matrix may have at most {MOST_LEGS} jobs");
     let count = vectors.iter().fold(1_usize, |count, (_, items)| count.saturating_mul(items.len()));
-    if count > MOST_COMBINATIONS || include.len() > MOST_COMBINATIONS {
+    if count > MOST_COMBINATIONS {
         return Err(too_many());
+    }
+    if include.len() + exclude.len() > MOST_ENTRIES || count * exclude.len() > MOST_COMPARISONS {
+        return Err(
+            "The matrix has more `include` and `exclude` entries than stepdrill expands".into()
+        );
     }
 
     let mut legs = Vec::new();

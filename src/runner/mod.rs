@@ -44,6 +44,10 @@ mod tests;
 mod usage;
 mod wretry;
 
+pub use given::check_path;
+#[cfg(feature = "cli")]
+pub use given::secrets_of;
+pub use mask::Masker;
 pub use matrix::Strategy;
 pub use mock::{Cue, Director, Given};
 pub use plan::{Needs, Planner, conclusion};

@@ -61,17 +61,13 @@ impl<'a> Run<'a> {
         director: &'a mut Director<'a>,
         planner: Planner<'a>,
     ) -> Self {
-        let mut masker = Masker::default();
-        for prefix in [&["secrets"][..], &["github", "token"]] {
-            given(scenario, prefix).iter().for_each(|(_, secret)| masker.add(secret));
-        }
         Self {
             repository,
             document,
             scenario,
             director,
             planner,
-            masker,
+            masker: Masker::of(scenario),
             matched: BTreeSet::new(),
             replaced: BTreeSet::new(),
             sandbox: None,

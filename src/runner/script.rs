@@ -229,7 +229,10 @@ impl JobRun<'_, '_> {
         }
         let collect = COMMAND_FILES.map(|(key, _)| contexts.text(&["github", key]));
         collect.iter().for_each(|path| self.machine.write(path.clone(), ""));
-        underway.trace.script.get_or_insert_with(|| script.text.clone());
+        if underway.trace.script.is_none() {
+            underway.trace.script = Some(script.text.clone());
+            underway.trace.script_lines.clone_from(&script.lines);
+        }
 
         let setup = |start| SessionSetup {
             sandbox: scenario.sandbox,

@@ -191,3 +191,22 @@ impl World {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{assert_located, cases};
+
+    #[test]
+    fn a_damaged_world_is_read_or_refused_with_a_line() {
+        let sample = include_str!("../../examples/worlds/load-spike/world.yml");
+        let pieces =
+            [": ", "- ", "[", "{", "..", "/", "%", "0", "1e300", "NaN", "s", "exponential "];
+        cases(500, |random| {
+            let text = random.mutated(sample, &pieces);
+            if let Err(error) = yaml::parse::<World>(&text, Path::new("world.yml")) {
+                assert_located(&error, &text);
+            }
+        });
+    }
+}

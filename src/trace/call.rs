@@ -7,6 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::Fault;
 
 /// One call of a faked program.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let call = &drill.fail("curl@trigger", "hang").run()?.jobs[0].steps[0].calls[0];
+/// assert_eq!((call.argv[0].as_str(), call.line, call.exit_code), ("curl", Some(23), Some(28)));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Call {
@@ -35,6 +42,15 @@ pub struct Call {
 }
 
 /// A line of one of the repository's scripts.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let drill = drill.file("ship.sh", "echo shipping\nnpm publish\n");
+/// let trace = drill.replace_step("trigger", "run:bash ship.sh").run()?;
+/// let made_by = trace.jobs[0].steps[0].calls[0].script.as_ref().unwrap();
+/// assert_eq!((made_by.file.as_str(), made_by.line), ("ship.sh", Some(2)));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ScriptLine {
     /// The script, relative to the workspace.
@@ -44,6 +60,13 @@ pub struct ScriptLine {
 }
 
 /// One call of `sleep`.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/fixed.yml")?;
+/// let step = &drill.fail("curl@trigger", "dns").run()?.jobs[0].steps[0];
+/// assert_eq!(step.sleeps[0].took.as_secs(), 30);
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sleep {
@@ -60,6 +83,14 @@ pub struct Sleep {
 }
 
 /// Where bash stopped before the end of the script.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let trace = drill.fail("curl@trigger", "dns").run()?;
+/// let exit = trace.jobs[0].steps[0].early_exit.as_ref().unwrap();
+/// assert_eq!((exit.cause, exit.line), (stepdrill::ExitCause::Errexit, Some(23)));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EarlyExit {
@@ -72,6 +103,8 @@ pub struct EarlyExit {
 }
 
 /// Why bash stopped before the end of the script.
+///
+/// See [`EarlyExit`] for an example.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ExitCause {

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// Sums of such durations stay far from overflow.
+const LONGEST: Duration = Duration::from_hours(100 * 365 * 24);
+
 /// Reads `90s`, `14m30s`, `1h 5m`, `2d` or a bare number of seconds.
 pub fn parse_duration(text: &str) -> Result<Duration> {
     let text = text.trim();
@@ -16,9 +19,13 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
             .ok()
             .and_then(|signed| Duration::try_from(signed).ok()),
     };
-    parsed.ok_or_else(|| {
-        Error::Usage(format!("`{text}` is not a duration; write it like 90s, 14m30s or 2h"))
-    })
+    match parsed {
+        Some(duration) if duration <= LONGEST => Ok(duration),
+        Some(_) => Err(Error::Usage(format!("`{text}` is over the limit of 100 years"))),
+        None => Err(Error::Usage(format!(
+            "`{text}` is not a duration; write it like 90s, 14m30s or 2h"
+        ))),
+    }
 }
 
 /// Writes `14m30s`, `2h` or `7.5s`.

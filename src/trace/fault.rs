@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::as_text::as_text;
 use super::{format_duration, parse_duration};
 use crate::{Error, Result};
 
@@ -54,14 +55,16 @@ impl FromStr for Fault {
             }
             Some(_) => None,
             None => match text {
-                "ok" | "0" => Some(Self::Ok),
+                "ok" => Some(Self::Ok),
                 "hang" => Some(Self::Hang),
                 "refused" => Some(Self::Refused),
                 "dns" => Some(Self::Dns),
                 "lost" => Some(Self::Lost),
                 "missing" => Some(Self::Missing),
                 "flood" => Some(Self::Flood),
-                status => status.parse().ok().map(Self::Exit),
+                status => {
+                    status.parse().ok().map(|it| if it == 0 { Self::Ok } else { Self::Exit(it) })
+                }
             },
         };
         fault.ok_or_else(|| {
@@ -90,19 +93,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl From<Fault> for String {
-    fn from(fault: Fault) -> Self {
-        fault.to_string()
-    }
-}
-
-impl TryFrom<String> for Fault {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
+as_text!(Fault);
 
 #[cfg(test)]
 mod tests {

@@ -8,6 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::format_duration;
 
 /// How a drill is isolated from the machine.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let trace = drill.sandbox(stepdrill::Sandbox::Basic).run()?;
+/// assert_eq!(trace.sandbox, Some(stepdrill::Sandbox::Basic));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]

@@ -1,9 +1,12 @@
 //! What goes into a drill and what comes out of it, as plain data.
 
+mod as_text;
 mod call;
 mod duration;
 mod fault;
 mod limits;
+#[cfg(test)]
+mod properties;
 mod record;
 mod rule;
 mod scenario;

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::{Call, EarlyExit, Footprint, Limit, Sandbox, Sleep};
 
 /// How a step, a job or a run ended.
+///
+/// See [`Trace`] for an example.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Conclusion {
@@ -38,6 +40,13 @@ impl Conclusion {
 }
 
 /// A value that nobody gave, so that stepdrill chose one.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let trace = drill.run()?;
+/// assert!(trace.assumed.iter().any(|it| it.path == "vars.API_URL" && it.invented));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Assumed {
@@ -50,6 +59,14 @@ pub struct Assumed {
 }
 
 /// A drilled run.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let trace = drill.fail("curl@trigger", "hang").run()?;
+/// assert_eq!(trace.conclusion, stepdrill::Conclusion::Failure);
+/// assert_eq!(trace.elapsed.as_secs(), 120);
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
@@ -77,6 +94,13 @@ pub struct Trace {
 }
 
 /// One job of a drilled run.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let job = &drill.run()?.jobs[0];
+/// assert_eq!((job.name.as_str(), job.timed_out), ("collect", false));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct JobTrace {
@@ -118,6 +142,13 @@ pub struct JobTrace {
 }
 
 /// One step of a drilled job.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let step = &drill.fail("curl@trigger", "dns").run()?.jobs[0].steps[0];
+/// assert_eq!((step.exit_code, step.log[0].text.as_str()), (Some(6), "Attempt 1/3"));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct StepTrace {
@@ -179,20 +210,31 @@ pub struct StepTrace {
     /// The script after substitution, with secrets masked.
     #[serde(skip)]
     pub script: Option<String>,
+    /// The line of the file for each line of the script.
+    #[serde(skip)]
+    pub(crate) script_lines: Vec<u32>,
     /// The small numbers in its environment that the script names, which may be a loop's bound.
     #[serde(skip)]
     pub(crate) numbers_in_env: BTreeMap<String, String>,
     /// What it asked of its surroundings.
     #[serde(skip)]
-    pub footprint: Footprint,
+    pub(crate) footprint: Footprint,
     /// The limit that ended it.
     #[serde(skip)]
-    pub limit: Option<Limit>,
+    pub(crate) limit: Option<Limit>,
     /// The steps of the local action that it uses.
     pub steps: Vec<StepTrace>,
 }
 
 /// What `::error::`, `::warning::` or `::notice::` raised.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// let trace = drill.replace_step("trigger", "run:echo ::warning::late").run()?;
+/// let annotation = &trace.jobs[0].steps[0].annotations[0];
+/// assert_eq!((annotation.level, annotation.message.as_str()), ("warning", "late"));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Annotation {
@@ -203,6 +245,8 @@ pub struct Annotation {
 }
 
 /// One line of a step's log. In JSON it is only the text.
+///
+/// See [`StepTrace`] for an example.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(transparent)]
 #[non_exhaustive]

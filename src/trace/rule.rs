@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
+use super::as_text::as_text;
 use crate::{Error, Result};
 
 /// A `MATCH`: a program, optionally a place, and words that occur in order among its arguments.
@@ -109,19 +110,7 @@ impl fmt::Display for Match {
     }
 }
 
-impl From<Match> for String {
-    fn from(target: Match) -> Self {
-        target.to_string()
-    }
-}
-
-impl TryFrom<String> for Match {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
+as_text!(Match);
 
 /// One value for each matching call, in order. The last value repeats.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use super::as_text::as_text;
 use super::{Fault, Limits, Rule, Sandbox, format_duration, parse_duration};
 use crate::{Error, Result};
 
@@ -61,6 +62,12 @@ pub struct Scenario {
 ///
 /// As text it is `success`, `failure`, `success:5m`, `failure:5m`, `hang`, `cancelled`, `skipped`
 /// or `run:SCRIPT`.
+///
+/// ```
+/// # let drill = stepdrill::Drill::open("workflows-under-test/retry-dies-early/broken.yml")?;
+/// drill.replace_step("trigger", stepdrill::StandIn::Hang).run()?.assert().cancelled();
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]
@@ -115,19 +122,7 @@ impl fmt::Display for StandIn {
     }
 }
 
-impl From<StandIn> for String {
-    fn from(stand_in: StandIn) -> Self {
-        stand_in.to_string()
-    }
-}
-
-impl TryFrom<String> for StandIn {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
+as_text!(StandIn);
 
 #[cfg(test)]
 mod tests {

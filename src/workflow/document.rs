@@ -14,7 +14,8 @@ pub fn load(path: impl AsRef<Path>) -> Result<Document> {
 /// Validates the text of a workflow or action file. `path` names it in errors.
 pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Document> {
     let path = path.as_ref();
-    read::document(&Yaml::parse(text, path)?, text, path)
+    let document = Yaml::parse(text, path).and_then(|yaml| read::document(&yaml, text, path));
+    document.map_err(|error| yaml::explain(error, text))
 }
 
 /// A file that GitHub would accept, as far as we can tell.

@@ -3,6 +3,8 @@
 mod action;
 mod between;
 mod document;
+#[cfg(test)]
+mod fuzz;
 mod job;
 mod node;
 mod paths;

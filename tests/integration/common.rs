@@ -60,6 +60,13 @@ impl Repo {
         command
     }
 
+    /// The status of `stepdrill ARGS`, and its stdout followed by its stderr.
+    pub fn printed(&self, args: &[&str]) -> (i32, String) {
+        let output = self.command().args(args).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        (output.status.code().unwrap(), text)
+    }
+
     /// The JSON that `stepdrill ARGS --format json` prints.
     pub fn json(&self, args: &[&str]) -> Value {
         let output = self.command().args(args).args(["--format", "json"]).output().unwrap();

@@ -149,6 +149,26 @@ fn advertised_attempts_come_from_the_log_or_the_loop() {
         ),
         ("for host in a b c; do curl $host.test || :; done", Some("advertises no number")),
         ("curl x.test", Some("advertises no number")),
+        (
+            "for i in 1 2 3; do curl x.test || :; done\n\
+             for i in 1 2 3; do echo \"Attempt $i/3\"; curl y.test; done",
+            Some("made 1 attempt, but it advertises 3"),
+        ),
+        (
+            "for i in 1 2 3; do curl x.test || :; done\nfor i in 1 2; do curl x.test; done",
+            Some("made 1 attempt, but it advertises 2"),
+        ),
+        (
+            "for i in 1 2 3; do echo \"Attempt $i/3\"; curl x.test || :; done\n\
+             for i in 1 2 3; do echo \"Attempt $i/3\"; curl x.test; done",
+            Some("made 1 attempt, but it advertises 3"),
+        ),
+        (
+            "for i in 1 2; do curl x.test || :; done\n\
+             for i in 1 2 3; do echo \"Attempt $i/3\"; curl y.test || :; done",
+            None,
+        ),
+        ("curl x.test ||\nfor i in 2 3; do curl x.test || echo \"try $i/3 failed\"; done", None),
     ] {
         let trace = script(source, |drill| drill.fail("curl", "dns"));
         match (trace.assert().try_makes_advertised_attempts(), expected) {

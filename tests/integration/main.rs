@@ -24,8 +24,11 @@ mod html;
 mod interactive;
 mod jobs;
 mod library;
+mod limits;
+mod reports;
 mod runs;
 mod sandbox;
+mod saved_files;
 mod simulate;
 mod steps;
 #[cfg(target_os = "linux")]

@@ -32,7 +32,7 @@ impl Edit {
                 return Some(scalar.origin.byte_at(offset));
             }
             let last = before.chars().next_back()?.len_utf8();
-            Some(scalar.origin.byte_at(offset - last) + last)
+            scalar.origin.byte_after(offset - last, scalar.style, file)
         };
         let bytes = byte(self.bytes.start)?..byte(self.bytes.end)?;
         let text = match scalar.style {

@@ -1,13 +1,14 @@
 //! A repaired file: its diff, and writing it.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
 
 use crate::check::excerpt::located;
-use crate::trace::{BAD, BOLD, CALL, GOOD, Palette};
+use crate::replace::replace_file;
+use crate::trace::{BAD, BOLD, CALL, GOOD, Palette, without_command};
 use crate::{Error, Result};
 
 pub struct Rewrite {
@@ -42,46 +43,19 @@ impl Rewrite {
                 Some('@') => CALL,
                 _ => anstyle::Style::new(),
             };
-            // A GitHub runner obeys `::` after white space too.
-            let shown = if text.trim_start().starts_with("::") {
-                text.replacen("::", r":\:", 1)
-            } else {
-                text.into()
-            };
-            palette.paint(style, shown) + &line[text.len()..]
+            palette.paint(style, without_command(text)) + &line[text.len()..]
         };
         let text = diff.unified_diff().header(&old, &new).to_string();
         text.split_inclusive('\n').enumerate().map(paint).collect()
     }
 
-    /// Replaces the file behind any links in one move, with its mode and owner.
     pub fn write(&self) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let real = self.path.canonicalize()?;
-            match fs::read_to_string(&real)? {
-                // Two links may lead to one file.
-                now if now == self.after => return Ok(()),
-                now if now == self.before => {}
-                _ => {
-                    return Err(io::Error::other(
-                        "it changed during the check, so it is left alone",
-                    ));
-                }
-            }
-            let metadata = fs::metadata(&real)?;
-            let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-            file.write_all(self.after.as_bytes())?;
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away, and others end up owning it as with any editor.
-                let _ = fchown(&file, Some(metadata.uid()), Some(metadata.gid()));
-            }
-            file.as_file().set_permissions(metadata.permissions())?;
-            file.as_file().sync_all()?;
-            file.persist(&real)?;
-            Ok(())
+        let write = |now: String| match now {
+            // Two links may lead to one file.
+            now if now == self.after => Ok(()),
+            now if now == self.before => replace_file(&self.path, &self.after),
+            _ => Err(io::Error::other("it changed during the check, so it is left alone")),
         };
-        write().map_err(Error::io(&self.path))
+        fs::read_to_string(&self.path).and_then(write).map_err(Error::io(&self.path))
     }
 }

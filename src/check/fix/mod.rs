@@ -7,6 +7,8 @@ mod file;
 mod gate;
 mod next_attempt;
 mod proof;
+#[cfg(test)]
+mod properties;
 mod search;
 mod statement;
 mod status;

@@ -1,7 +1,7 @@
 //! Adding a drill to a drill file, with every byte that is there left as it is.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::{DrillFile, DrillStatus, Loaded, Suite};
 use crate::drill::builder::find_workflow;
 use crate::drill::yaml;
+use crate::replace::replace_file;
 use crate::trace::Sandbox;
 use crate::workflow::Repository;
 use crate::{Error, Result};
@@ -90,7 +91,7 @@ pub fn append_drill(
             result.problems.join("; ")
         )));
     }
-    replace(&loaded.path, &text).map_err(Error::io(&loaded.path))?;
+    replace_file(&loaded.path, &text).map_err(Error::io(&loaded.path))?;
     Ok(added)
 }
 
@@ -118,16 +119,4 @@ fn end_of_item(text: &str, line: usize) -> Option<(usize, usize)> {
         .take_while(|(_, it)| is_aside(it) || depth(it) > indent);
     let last = inside.filter(|(_, it)| depth(it) > indent && !it.trim().is_empty()).last();
     Some((lines[..=last.map_or(first, |(at, _)| at)].concat().len(), indent))
-}
-
-/// A reader sees the old text or the new, never a part.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut new = tempfile::Builder::new().make_in(path.with_file_name(""), create)?;
-    new.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(&path) {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.persist(path).map(drop).map_err(|error| error.error)
 }

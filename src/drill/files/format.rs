@@ -120,3 +120,22 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for OptionKeys<'_, A> {
         self.map.next_value_seed(seed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{assert_located, cases};
+
+    #[test]
+    fn a_damaged_drill_file_is_read_or_refused_with_a_line() {
+        let sample = include_str!("../../../workflows-under-test/drills/retry.yml");
+        let pieces = [": ", "- ", "&a ", "*a", "[", "]", "{", "}", ", ", "~", "+", "-", "@", "1e9"];
+        cases(500, |random| {
+            let text = random.mutated(sample, &pieces);
+            match yaml::parse::<DrillFile>(&text, Path::new("d.yml")) {
+                Ok(file) => assert!(file.drills.iter().all(|it| !it.value.name.is_empty())),
+                Err(error) => assert_located(&error, &text),
+            }
+        });
+    }
+}

@@ -126,7 +126,6 @@ impl Suite {
             Err(error) => (DrillStatus::Inconclusive, vec![error.to_string()]),
             Ok(trace) => drill.expect.judge(trace),
         };
-        let mask = |problem: String| mask_secrets(&problem, &scenario);
         let replay = |trace: &Trace| masked_replay_argv(&trace.file, &scenario);
         let trace = played.ok();
         DrillResult {
@@ -134,7 +133,7 @@ impl Suite {
             line,
             name: drill.name.clone(),
             status,
-            problems: problems.into_iter().map(mask).collect(),
+            problems: problems.iter().map(|problem| mask_secrets(problem, &scenario)).collect(),
             replay: trace.as_ref().map(replay),
             trace,
             took: started.elapsed(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::trace::{BOLD, Conclusion, DIM, Palette, Timeline, Trace, mark, shell_words};
+use crate::trace::{BOLD, Conclusion, DIM, Palette, Timeline, Trace, command_line, mark};
 
 /// The results of drill files, in their order. It displays as `stepdrill test` prints it.
 ///
@@ -115,7 +115,7 @@ impl DrillResult {
             writeln!(out, "{}", format!("    {line}").trim_end())?;
         }
         self.replay.iter().try_for_each(|argv| {
-            writeln!(out, "    {}\n", palette.paint(DIM, format!("replay: {}", shell_words(argv))))
+            writeln!(out, "    {}\n", palette.paint(DIM, format!("replay: {}", command_line(argv))))
         })
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::Options;
+use crate::runner::Masker;
 use crate::trace::Scenario;
 
 /// The `stepdrill run` command that plays `scenario`.
@@ -17,7 +18,8 @@ pub fn replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
     for word in scenario.reply.iter_mut().flat_map(|rule| &mut rule.target.words) {
         *word = word.replace(|c: char| c.is_whitespace() || c == '=', "?");
     }
-    let mut argv = vec!["stepdrill".into(), "run".into(), workflow.into()];
+    let here = if workflow.starts_with('-') { "./" } else { "" };
+    let mut argv = vec!["stepdrill".into(), "run".into(), format!("{here}{workflow}")];
     for (key, value) in given(&scenario) {
         let flag = format!("--{key}");
         match (key.as_str(), value) {
@@ -39,26 +41,41 @@ pub fn replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
 
 /// [`replay_argv`] for a report, which may show no secret.
 pub fn masked_replay_argv(workflow: &str, scenario: &Scenario) -> Vec<String> {
-    // A short secret also occurs in names and paths, which the command needs whole.
-    let mask_value = |word: String| match word.split_once('=') {
-        Some((key, value)) => format!("{key}={}", mask_secrets(value, scenario)),
-        None => word,
-    };
-    replay_argv(workflow, scenario).into_iter().map(mask_value).collect()
+    let mut argv = replay_argv(workflow, scenario);
+    mask_argv(&mut argv, &Masker::of(scenario));
+    argv
 }
 
 /// `text`, without the secrets that the scenario sets.
 pub fn mask_secrets(text: &str, scenario: &Scenario) -> String {
-    secrets_of(scenario).fold(text.into(), |text, secret| text.replace(secret, "***"))
+    Masker::of(scenario).masked(text)
 }
 
-pub fn secrets_of(scenario: &Scenario) -> impl Iterator<Item = &str> {
-    let is_secret = |path: String| path.starts_with("secrets.") || path == "github.token";
-    let set = scenario.set.iter().filter(move |(path, _)| is_secret(path.to_lowercase()));
-    set.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
+/// Masks the free text of a replay. A short secret also occurs in names and paths, which stay whole.
+fn mask_argv(argv: &mut [String], masker: &Masker) {
+    let mut previous = String::new();
+    for word in argv {
+        let (flag, value) = match word.split_once('=') {
+            Some(joined) if word.starts_with("--") => joined,
+            _ => (previous.as_str(), word.as_str()),
+        };
+        let name_end = |ends: &[char]| value.find(ends).map_or(value.len(), |at| at + 1);
+        let (name, rest) = value.split_at(match flag {
+            "--payload" => 0,
+            "--fail" | "--reply" => name_end(&[' ', '=']),
+            "--set" | "--env" | "--file" | "--replace-step" | "--replace-job" => name_end(&['=']),
+            _ => value.len(),
+        });
+        let faults_start = if flag == "--fail" { rest.rfind('=').unwrap_or(0) } else { rest.len() };
+        let (text, faults) = rest.split_at(faults_start);
+        let masked =
+            [&word[..word.len() - value.len()], name, &masker.masked(text), faults].concat();
+        previous = std::mem::replace(word, masked);
+    }
 }
 
 /// The text of a file for `--scenario`. It is JSON, which is also YAML.
+#[cfg(any(test, feature = "cli"))]
 pub fn scenario_file(scenario: &Scenario) -> String {
     format!("{:#}\n", Value::Object(given(scenario)))
 }

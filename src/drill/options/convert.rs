@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Faults, Options, Payload, Texts, Time};
 use crate::drill::yaml;
 use crate::trace::{Limits, Match, Rule, Sandbox, Scenario};
-use crate::{Error, Result};
+use crate::{Error, Result, runner};
 
 /// Where options were written, which decides what they may ask for.
 #[derive(Debug, Clone, Copy)]
@@ -62,6 +62,7 @@ impl Options {
     /// Lays these options over `scenario`, reading the files that they name.
     pub fn apply(self, scenario: &mut Scenario, source: Source<'_>) -> Result<()> {
         self.validate(source)?;
+        self.set.iter().try_for_each(|(path, _)| runner::check_path(path))?;
         let between = <[String; 2]>::try_from(self.between).ok().map(Into::into);
         if self.step.is_some() || between.is_some() {
             (scenario.step, scenario.between) = (self.step, between);

@@ -96,7 +96,9 @@ fn run_group(
             }
         };
         let sink = Sink::at(path.as_deref().unwrap_or("-"));
+        let earlier = console.actions.len();
         let outcome = Transfer { options, request: &request, url, sink }.run(console, around);
+        let has_hung = console.actions[earlier..].contains(&Action::WaitForever);
         if let Some(format) = &format {
             let variables = write_out::variables(&request, url, path.as_deref(), &outcome);
             console.actions.extend(write_out::render(
@@ -106,7 +108,7 @@ fn run_group(
             ));
         }
         status = outcome.status();
-        if status != 0 && console.global.on("fail-early") {
+        if has_hung || (status != 0 && console.global.on("fail-early")) {
             break;
         }
     }

@@ -1,16 +1,22 @@
 //! gh's `--jq`, on jaq.
 
 use jaq_core::load::{Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Vars, data};
+use jaq_core::{Compiler, Ctx, Vars};
 use jaq_json::Val;
 use serde_json::{Map, Value};
 
+use super::fuel::{Metered, Tank, unless_dry};
 use crate::fakes::Surroundings;
 
 /// What gh's jq has and jaq lacks or does otherwise. `env` and `now` must not come from the host.
+/// `range` is made to take a step for each number.
 const PRELUDE: &str = r#"
 def env: $ENV;
 def now: $__now;
+def __range(from; to; by): range(from; to; by);
+def range(from; to; by): __range(from; to; by) as $number | $number;
+def range(from; to): range(from; to; 1);
+def range(to): range(0; to);
 def IN(values): . as $wanted | any(values; . == $wanted);
 def IN(source; values): any(source; IN(values));
 def INDEX(source; key): reduce source as $row ({}; .[$row | key | tostring] = $row);
@@ -22,18 +28,16 @@ def @tsv: __cells | map(tostring | __swap("\\"; "\\\\") | __swap("\t"; "\\t") | 
 def @csv: map(if type == "string" then "\"" + __swap("\""; "\"\"") + "\"" end) | join(",");
 "#;
 
-/// A filter such as `repeat(1)` would otherwise fill the memory.
-const MOST_RESULTS: usize = 100_000;
-
 /// What `filter` prints for each of `pages` in turn, and the error that stopped it, if any.
+/// `None` if it did not come to an end.
 pub fn apply(
     filter: &str,
     pages: &[Value],
     around: &mut dyn Surroundings,
-) -> (String, Option<String>) {
+) -> Option<(String, Option<String>)> {
     let mut printed = String::new();
-    let error = run(filter, pages, around, &mut printed).err();
-    (printed, error)
+    let error = unless_dry(|| run(filter, pages, around, &mut printed))?.err();
+    Some((printed, error))
 }
 
 fn run(
@@ -53,9 +57,10 @@ fn run(
         .compile(modules)
         .map_err(|_| format!("function or variable not defined in jq expression\n    {filter}"))?;
     let globals = [to_val(&named_variables(filter, around))?, to_val(&around.unix_time().into())?];
+    let tank = Tank::new(&compiled.lut);
     for page in pages {
-        let context = Ctx::<data::JustLut<Val>>::new(&compiled.lut, Vars::new(globals.clone()));
-        for result in compiled.id.run((context, to_val(page)?)).take(MOST_RESULTS) {
+        let context = Ctx::<Metered>::new(&tank, Vars::new(globals.clone()));
+        for result in compiled.id.run((context, to_val(page)?)) {
             match result.map_err(jaq_core::Exn::get_err) {
                 Ok(value) => *printed += &(shown(&value) + "\n"),
                 Err(Ok(error)) => return Err(error.to_string()),

@@ -27,15 +27,18 @@ impl Answer {
         let filter = args.value("q jq").filter(|filter| !filter.is_empty());
         match (self, filter) {
             (Self::Given(reply), Some(filter)) if let Some(pages) = pages(&reply) => {
-                let (printed, error) = jq::apply(filter, &pages, around);
+                let Some((printed, error)) = jq::apply(filter, &pages, around) else {
+                    return vec![Action::WaitForever];
+                };
                 [vec![print_line(printed)], error.map(|error| fail(1, error)).unwrap_or_default()]
                     .concat()
             }
             (Self::Given(reply), _) => vec![print_line(reply)],
             (Self::Invented(value), Some(filter)) => {
                 match jq::apply(filter, std::slice::from_ref(&value), around) {
-                    (printed, None) => vec![print_line(printed)],
-                    _ => guess(filter, &value, around),
+                    Some((printed, None)) => vec![print_line(printed)],
+                    None => vec![Action::WaitForever],
+                    Some(_) => guess(filter, &value, around),
                 }
             }
             (Self::Invented(value), None) => match args.value("t template") {

@@ -5,3 +5,4 @@ mod downloads;
 mod generic;
 mod gh;
 mod profiles;
+mod properties;

@@ -105,6 +105,9 @@ impl<'a> Cursor<'a> {
             item(self)?;
             while self.peek()? == Some(b',') {
                 self.at += 1;
+                if self.peek()? == Some(close) {
+                    return Err(self.error("JSON allows no comma after the last item"));
+                }
                 item(self)?;
             }
         }

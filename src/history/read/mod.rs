@@ -119,6 +119,8 @@ impl Reader {
             _ if depth > MOST_NESTING => Err(cursor.error("lists are nested too deeply")),
             Some(b'[') => cursor.list(|it| self.document(it, depth + 1).map(drop)).map(|()| None),
             Some(b'{') | None => self.object(cursor, depth),
+            Some(b'`') => Err(cursor.error("this is a Markdown fence, not JSON; delete it")),
+            Some(b'#' | b'/') => Err(cursor.error("JSON has no comments; delete this line")),
             Some(_) => Err(cursor.error("expected JSON that lists workflow runs or jobs")),
         }
     }
@@ -199,5 +201,27 @@ impl Reader {
         let known = self.runners.get_or_insert_default();
         known.retain(|old| runners.iter().all(|new| new.name != old.name));
         known.extend(runners);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::{Questions, analyse};
+    use crate::random::{assert_located, cases};
+
+    #[test]
+    fn a_damaged_listing_is_refused_with_a_line_unless_it_is_still_json() {
+        let sample = include_str!("../../../examples/watchdog/outage.json");
+        let pieces = ["{", "}", "[", "]", ",", ":", "null", "9", "0", "\"jobs\":", "\\u", "e9"];
+        cases(1000, |random| {
+            let (text, mut reader) = (random.mutated(sample, &pieces), Reader::default());
+            if let Err(error) = reader.read(&mut text.as_bytes(), Path::new("h.json")) {
+                return assert_located(&error, &text);
+            }
+            let mut documents = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>();
+            assert!(documents.all(|it| it.is_ok()), "{text}");
+            assert!(analyse(&reader.finish(), &Questions::default()).is_ok(), "{text}");
+        });
     }
 }

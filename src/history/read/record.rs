@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
-use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -74,6 +74,29 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Word<T> {
     }
 }
 
+/// An id or a count, or nothing. Exports from databases and data frames write `"7"` or `7.0`.
+struct Whole<T>(Option<T>);
+
+impl<'de, T: TryFrom<u64>> Deserialize<'de> for Whole<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        /// Above this a float has lost digits.
+        const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let value = Value::deserialize(input)?;
+        let number = match &value {
+            Value::Null => return Ok(Self(None)),
+            Value::String(text) => text.parse().ok(),
+            _ => value.as_u64().or_else(|| {
+                let is_whole = |it: &f64| it.fract() == 0.0 && (0.0..EXACT).contains(it);
+                value.as_f64().filter(is_whole).map(|it| it as u64)
+            }),
+        };
+        match number.and_then(|number| number.try_into().ok()) {
+            Some(number) => Ok(Self(Some(number))),
+            None => Err(D::Error::custom(format!("expected a whole number, found {value}"))),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct RawStep {
     name: Option<String>,
@@ -94,11 +117,11 @@ impl Record {
     ) -> Result<()> {
         self.has_state |= matches!(key, "status" | "conclusion");
         match key {
-            "id" | "databaseId" => self.id = cursor.value()?,
-            "run_id" => self.run_id = cursor.value()?,
-            "total_count" => self.total_count = cursor.value()?,
+            "id" | "databaseId" => self.id = cursor.value::<Whole<_>>()?.0,
+            "run_id" => self.run_id = cursor.value::<Whole<_>>()?.0,
+            "total_count" => self.total_count = cursor.value::<Whole<_>>()?.0,
             "message" => self.message = cursor.value()?,
-            "run_attempt" | "attempt" => self.attempt = cursor.value()?,
+            "run_attempt" | "attempt" => self.attempt = cursor.value::<Whole<_>>()?.0,
             "name" => self.name = cursor.value()?,
             "workflow_name" | "workflowName" => self.workflow_name = cursor.value()?,
             "path" => self.path = cursor.value()?,

@@ -36,8 +36,7 @@ impl Palette {
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match (c.is_control() && c != '\t') || reorders_text {
+        match is_unsafe(c) {
             true => shown.extend(c.escape_default()),
             false => shown.push(c),
         }
@@ -45,7 +44,31 @@ pub fn visible(text: &str) -> String {
     shown.replace("##[", "##\\[")
 }
 
-/// A command as one would type it.
+/// Whether a terminal may obey the character, it reorders the text around it, or XML forbids it.
+pub fn is_unsafe(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// A line that a GitHub runner does not take for a command, as it would `::` after any white space.
+#[cfg(feature = "cli")]
+pub fn without_command(line: &str) -> String {
+    if line.trim_start().starts_with("::") { line.replacen("::", r":\:", 1) } else { line.into() }
+}
+
+/// One line that can be shown, and pasted into bash or zsh, whatever the words hold.
+pub fn command_line(argv: &[String]) -> String {
+    let quote = |word: &String| {
+        // The renderer of excerpts also changes tabs and joiners.
+        if visible(word) == *word && !word.contains(['\t', '\u{200d}']) {
+            return shell_words(std::slice::from_ref(word));
+        }
+        format!("$'{}'", word.as_bytes().escape_ascii().to_string().replace("##[", r"#\x23["))
+    };
+    argv.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// A command as any POSIX shell takes it. Control characters stay as they are.
 pub fn shell_words(argv: &[String]) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=@%+,".contains(c);
     let quote = |word: &String| match !word.is_empty() && word.chars().all(is_plain) {

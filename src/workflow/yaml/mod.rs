@@ -3,6 +3,7 @@
 mod origin;
 mod parse;
 mod scalar;
+mod slips;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -11,11 +12,16 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use origin::Origin;
+pub use slips::explain;
 
 use crate::expr::Value;
 use crate::{Error, Result};
 
 const MOST_CHARACTERS: usize = 1 << 20;
+pub const MOST_DEPTH: usize = 50;
+/// With aliases expanded, like the next.
+pub const MOST_VALUES: usize = 50_000;
+pub const MOST_EXPANDED_BYTES: usize = 10 << 20;
 
 /// Where something is in its file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -160,10 +166,29 @@ pub fn read_file(path: &Path) -> Result<String> {
     })
 }
 
+/// Refuses a text that is too long for YAML, or is UTF-16 without a byte order mark.
+pub fn require_readable(text: &str, path: &Path) -> Result<()> {
+    if text.len() > MOST_CHARACTERS && text.chars().count() > MOST_CHARACTERS {
+        return Err(too_large(path));
+    }
+    match text.find('\0') {
+        Some(at) => Err(invalid(path, line_of(&line_starts(text), at), NOT_UTF8)),
+        None => Ok(()),
+    }
+}
+
 const NOT_UTF8: &str = "the file is not UTF-8 text (is it UTF-16 or Latin-1?); save it as UTF-8";
 
 fn too_large(path: &Path) -> Error {
     invalid(path, 1, format!("the file is over the limit of {MOST_CHARACTERS} characters"))
+}
+
+pub fn too_deep() -> String {
+    format!("values are nested past the limit of {MOST_DEPTH} levels")
+}
+
+pub fn too_much(limit: usize, unit: &str) -> String {
+    format!("with aliases expanded, the file is over the limit of {limit} {unit}")
 }
 
 /// The error for something wrong at a line of a file.

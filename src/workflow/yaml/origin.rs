@@ -55,6 +55,13 @@ impl Origin {
         (mark.byte + offset).saturating_sub(mark.offset)
     }
 
+    /// The file offset after that character, which an escape may spell with several.
+    #[cfg(feature = "cli")]
+    pub fn byte_after(&self, offset: usize, style: Style, file: &str) -> Option<usize> {
+        let byte = self.byte_at(offset);
+        Some(byte + first_unit(file.get(byte..)?, style)?.len)
+    }
+
     /// The file line on which each line of `value` starts.
     pub fn lines(&self, value: &str, style: Style) -> Vec<u32> {
         let lines = value.split_inclusive('\n');

@@ -8,27 +8,19 @@ use std::path::Path;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle};
 
 use super::{
-    Entry, MOST_CHARACTERS, NOT_UTF8, Place, Style, Yaml, YamlKind, invalid, line_of, line_starts,
-    scalar, too_large,
+    Entry, MOST_DEPTH, MOST_EXPANDED_BYTES, MOST_VALUES, Place, Style, Yaml, YamlKind, invalid,
+    line_of, line_starts, require_readable, scalar, too_deep, too_much,
 };
 use crate::{Error, Result};
 
-const MOST_DEPTH: usize = 50;
-const MOST_VALUES: usize = 50_000;
-const MOST_EXPANDED_BYTES: usize = 10 << 20;
 /// Each of these costs another pass over the file.
 const MOST_TIGHT_COMMENTS: usize = 64;
 
 impl Yaml {
     /// Parses one document. `path` is only for errors. An empty file is null.
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        if text.len() > MOST_CHARACTERS && text.chars().count() > MOST_CHARACTERS {
-            return Err(too_large(path));
-        }
+        require_readable(text, path)?;
         let lines = line_starts(text);
-        if let Some(at) = text.find('\0') {
-            return Err(invalid(path, line_of(&lines, at), NOT_UTF8));
-        }
         let body = text.strip_prefix('\u{feff}').unwrap_or(text);
         let skipped = text.len() - body.len();
         let mut body = Cow::Borrowed(body);
@@ -141,7 +133,7 @@ impl<'a> Builder<'a> {
                 }
                 scalar::resolve(value, style, tag.as_deref()).map_err(|m| self.error(start, m))?
             }
-            _ if depth >= MOST_DEPTH => return Err(self.too_deep(start)),
+            _ if depth >= MOST_DEPTH => return Err(self.error(start, too_deep())),
             Event::SequenceStart { style, .. } => {
                 YamlKind::Sequence(self.children(style, start, depth)?)
             }
@@ -168,7 +160,7 @@ impl<'a> Builder<'a> {
         };
         self.grow(size, span.start)?;
         if depth + height(&value) > MOST_DEPTH {
-            return Err(self.too_deep(span.start));
+            return Err(self.error(span.start, too_deep()));
         }
         self.end = span.end;
         Ok(value)
@@ -217,23 +209,18 @@ impl<'a> Builder<'a> {
     fn grow(&mut self, by: Size, at: usize) -> Result<()> {
         self.size.values += by.values;
         self.size.bytes += by.bytes;
-        let limit = if self.size.values > MOST_VALUES {
-            format!("{MOST_VALUES} values")
+        if self.size.values > MOST_VALUES {
+            Err(self.error(at, too_much(MOST_VALUES, "values")))
         } else if self.size.bytes > MOST_EXPANDED_BYTES {
-            format!("{MOST_EXPANDED_BYTES} bytes")
+            Err(self.error(at, too_much(MOST_EXPANDED_BYTES, "bytes")))
         } else {
-            return Ok(());
-        };
-        Err(self.error(at, format!("with aliases expanded, the file is over the limit of {limit}")))
+            Ok(())
+        }
     }
 
     fn place(&self, span: Range<usize>) -> Place {
         let last = span.end.saturating_sub(1).max(span.start);
         Place { line: line_of(self.lines, span.start), last_line: line_of(self.lines, last), span }
-    }
-
-    fn too_deep(&self, at: usize) -> Error {
-        self.error(at, format!("values are nested past the limit of {MOST_DEPTH} levels"))
     }
 
     fn error(&self, at: usize, message: impl Into<String>) -> Error {
