@@ -51,6 +51,10 @@ impl Cron {
     }
 
     /// The first time after `time` at which it is due.
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the command line follows schedules")
+    )]
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
         let next =
             self.cron.find_next_occurrence(&time.to_zoned_datetime(self.zone.clone()), false);

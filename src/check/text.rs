@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::baseline::BASELINE_FILE;
 use super::excerpt::located;
 use super::finding::{CheckReport, Finding, Level, StepStatus};
+use super::graph::Hearing;
 use crate::trace::{BAD, DIM, DOUBTFUL, GOOD, Palette, counted, visible};
 
 /// How many stale entries of a baseline are named.
@@ -25,6 +26,15 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn findings(self) -> impl Iterator<Item = &'a Finding> {
         self.report.findings.iter().filter(move |it| self.notes || it.level > Level::Note)
+    }
+
+    /// The whole report, below a table of who hears of each ending.
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the command line lists them")
+    )]
+    pub fn with_endings(self) -> String {
+        format!("{}\n{self}", Hearing::table(&self.report.endings))
     }
 
     /// All that follows the findings. Each line starts with words of ours, never with `::`.

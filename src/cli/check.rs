@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::Status;
 use super::output::{self, unwritable};
 use crate::check::fix::Repairs;
-use crate::check::{BASELINE_FILE, CheckReport, Hearing, Level, Request, Shard, View};
+use crate::check::{BASELINE_FILE, CheckReport, Level, Request, Shard, View};
 use crate::drill::Options;
 use crate::trace::Palette;
 use crate::{Error, Result, report, sandbox};
@@ -150,9 +150,12 @@ impl Check {
         };
         match self.format {
             Format::Text => {
-                let table = self.endings.then(|| Hearing::table(&report.endings) + "\n");
                 let view = View { palette: output::palette(), width: output::width(), ..view };
-                output::print_text(&format!("{}{view}", table.unwrap_or_default()))?
+                output::print_text(&if self.endings {
+                    view.with_endings()
+                } else {
+                    view.to_string()
+                })?
             }
             Format::Json => output::print_json(&report)?,
             Format::Sarif => output::print(&report::sarif(view).map_err(unwritable)?)?,

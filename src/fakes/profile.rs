@@ -67,6 +67,7 @@ pub struct Profile {
 
 impl Profile {
     /// The faults that this call can really suffer, the most usual first.
+    #[cfg_attr(not(any(test, feature = "cli")), expect(dead_code, reason = "only the picker asks"))]
     pub fn faults(&self) -> Vec<Fault> {
         let writes = !matches!(
             self.effect,

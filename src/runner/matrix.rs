@@ -10,6 +10,9 @@ const MOST_COMBINATIONS: usize = 65_536;
 /// Of `include` and `exclude` together. Each is compared with every combination.
 const MOST_ENTRIES: usize = 1024;
 const MOST_COMPARISONS: usize = 1 << 21;
+/// The one refusal that is stepdrill's own, and not GitHub's.
+pub const TOO_INTRICATE: &str =
+    "the matrix has more combinations, `include` or `exclude` entries than stepdrill expands";
 const LONGEST_NAME: usize = 100;
 
 /// A job's evaluated `strategy`.
@@ -121,13 +124,14 @@ fn expand(parts: &[(&str, &Value)], open: bool) -> Result<Vec<Leg>, String> {
     }
     let too_many = || format!("A matrix may have at most {MOST_LEGS} jobs");
     let count = vectors.iter().fold(1_usize, |count, (_, items)| count.saturating_mul(items.len()));
-    if count > MOST_COMBINATIONS {
+    if count > MOST_LEGS && exclude.is_empty() {
         return Err(too_many());
     }
-    if include.len() + exclude.len() > MOST_ENTRIES || count * exclude.len() > MOST_COMPARISONS {
-        return Err(
-            "The matrix has more `include` and `exclude` entries than stepdrill expands".into()
-        );
+    if count > MOST_COMBINATIONS
+        || include.len() + exclude.len() > MOST_ENTRIES
+        || count * exclude.len() > MOST_COMPARISONS
+    {
+        return Err(TOO_INTRICATE.into());
     }
 
     let mut legs = Vec::new();

@@ -45,15 +45,19 @@ mod usage;
 mod wretry;
 
 pub use given::check_path;
-#[cfg(feature = "cli")]
-pub use given::secrets_of;
 pub use mask::Masker;
-pub use matrix::Strategy;
 pub use mock::{Cue, Director, Given};
 pub use plan::{Needs, Planner, conclusion};
-pub use settings::{Group, Settings};
+pub use settings::Group;
 #[cfg(feature = "cli")]
-pub use {call::MOST_LEVELS, foresight::LegOf, github::fitting_name, settings::LONGEST_RUN};
+pub use {
+    call::MOST_LEVELS,
+    foresight::LegOf,
+    github::fitting_name,
+    given::secrets_of,
+    matrix::Strategy,
+    settings::{LONGEST_RUN, Settings},
+};
 
 use crate::Result;
 use crate::trace::{Scenario, Trace};

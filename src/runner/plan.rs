@@ -151,6 +151,7 @@ impl<'a> Planner<'a> {
     }
 
     /// What has been assumed so far, as sentences.
+    #[cfg(feature = "cli")]
     pub fn into_assumptions(self) -> Vec<String> {
         self.ledger.close().0
     }

@@ -126,6 +126,7 @@ pub struct Arm {
 pub struct StatusRead {
     /// The word that holds it.
     pub span: Span,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only repairs ask"))]
     pub is_pipestatus: bool,
     /// The pipeline or compound command whose status it reads. Empty at the start of a function.
     pub follows: Ids,

@@ -22,7 +22,9 @@ mod uses;
 pub mod yaml;
 
 pub use action::{Action, Runs};
-pub use document::{Document, Source, Warning, Workflow, load, parse};
+#[cfg(any(test, feature = "cli"))]
+pub use document::parse;
+pub use document::{Document, Source, Warning, Workflow, load};
 pub use job::{Call, Concurrency, Defaults, Job, JobKind, Queue, Secrets, StepsJob};
 pub use node::{Node, NodeKind};
 pub use paths::{Actions, Chosen, choose};

@@ -17,6 +17,7 @@ pub struct Text {
     pub lines: Vec<u32>,
     /// Its bytes in the file.
     pub span: Range<usize>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only repairs ask"))]
     pub style: Style,
     /// Where each character of `raw` is in the file.
     pub origin: Origin,

@@ -4,6 +4,7 @@ use super::{Node, Text};
 
 /// One event of `on`. Each list is empty unless the file gives it.
 #[derive(Debug, Clone, Default)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a simulation applies filters"))]
 pub struct Event {
     pub name: String,
     pub types: Vec<String>,

@@ -47,16 +47,15 @@ fn a_matrix_has_at_most_256_jobs() {
     let largest = with_matrix(&format!("{{a: {0}, b: {0}}}", list(16)));
     assert_eq!(largest.run(&[])["jobs"].as_array().unwrap().len(), 256);
     let vectors: String = ('a'..='z').map(|key| format!("{key}: {}, ", list(100))).collect();
-    for (matrix, why) in [
-        (format!("{{a: {}}}", list(257)), "at most 256 jobs"),
-        (format!("{{{vectors}}}"), "at most 256 jobs"),
-        (format!("{{a: [1], include: [{}]}}", "{b: 1}, ".repeat(1025)), "than stepdrill expands"),
-        (
-            format!("{{a: {0}, b: {0}, exclude: [{1}]}}", list(256), "{a: 1}, ".repeat(33)),
-            "than stepdrill expands",
-        ),
+    let (as_on_github, our_own) = ((1, "at most 256 jobs"), (2, "than stepdrill expands"));
+    for (matrix, expected) in [
+        (format!("{{a: {}}}", list(257)), as_on_github),
+        (format!("{{{vectors}}}"), as_on_github),
+        (format!("{{{vectors} exclude: [{{a: 1}}]}}"), our_own),
+        (format!("{{a: [1], include: [{}]}}", "{b: 1}, ".repeat(1025)), our_own),
+        (format!("{{a: {0}, b: {0}, exclude: [{1}]}}", list(256), "{a: 1}, ".repeat(33)), our_own),
     ] {
-        assert_prints(&with_matrix(&matrix), &["run", WORKFLOW], (1, why));
+        assert_prints(&with_matrix(&matrix), &["run", WORKFLOW], expected);
     }
 }
 

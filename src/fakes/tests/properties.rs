@@ -52,7 +52,9 @@ fn every_spelling_of_curls_options_does_the_same() {
             can_join = is_short && value.is_none();
         }
         long.push("x.test".into());
-        mixed.extend((url_at == options.len()).then(|| "--url x.test").into_iter().flat_map(words));
+        mixed.extend(
+            (url_at == options.len()).then_some("--url x.test").into_iter().flat_map(words),
+        );
 
         let expected = curl(Mock::failing(faults), &long);
         assert_ne!(expected.last(), Some(&Action::Exit(2)), "{long:?}");
