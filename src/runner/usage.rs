@@ -7,8 +7,8 @@
 fn uses<'a>(text: &'a str, name: &str) -> Vec<(&'a str, &'a str)> {
     let in_path = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-' | '.');
     let wanted = format!(".{name}");
-    let around =
-        text.match_indices(&wanted).map(|(at, _)| (&text[..at], &text[at + wanted.len()..]));
+    let around = memchr::memmem::find_iter(text.as_bytes(), &wanted)
+        .map(|at| (&text[..at], &text[at + wanted.len()..]));
     around
         .filter(|(_, after)| !after.starts_with(in_path))
         .map(|(before, after)| (before.trim_end_matches(in_path).trim_end(), after.trim_start()))

@@ -94,7 +94,8 @@ pub enum EntryKind {
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let mut frame = vec![0; 8];
+    postcard::to_extend(message, &mut frame).map_err(io::Error::other)?;
     let length = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&length.to_le_bytes());
     pipe.write_all(&frame)
