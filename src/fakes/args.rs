@@ -2,7 +2,8 @@
 
 /// Whether `word` is in a list that spaces or commas separate.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split([' ', ',', '\n']).any(|item| !item.is_empty() && item == word)
+    // The first test is much quicker, and nearly always settles it.
+    list.contains(word) && list.split([' ', ',', '\n']).any(|item| !item.is_empty() && item == word)
 }
 
 /// The last part of a path.

@@ -1,6 +1,7 @@
 //! Looks things up in the data files of `stubs/`.
-//!
-//! The files are scanned in place: a look-up takes microseconds, and nothing is built at start-up.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use wildmatch::WildMatch;
 
@@ -11,13 +12,21 @@ const REAL: &str = include_str!("../../stubs/real.txt");
 const TOOLS: &str = include_str!("../../stubs/tools.txt");
 const ANSWERS: &str = include_str!("../../stubs/answers.txt");
 
+static REAL_PROGRAMS: LazyLock<HashSet<&str>> = LazyLock::new(|| real_programs().collect());
+
+type Rows = LazyLock<Vec<(&'static str, &'static str)>>;
+static TOOL_ROWS: Rows =
+    LazyLock::new(|| rows(TOOLS).filter_map(|it| it.split_once(": ")).collect());
+static ANSWER_ROWS: Rows =
+    LazyLock::new(|| rows(ANSWERS).filter_map(|it| it.split_once(" => ")).collect());
+
 /// Scripts that repositories carry only to download and start a tool.
 const WRAPPERS: &str = "gradlew mvnw sbtx millw bazelw batect";
 
 /// How the program with this name is treated when no rule names it.
 pub fn treatment(name: &str) -> Treatment {
     let name = base_name(name);
-    if real_programs().any(|real| real == name) {
+    if REAL_PROGRAMS.contains(name) {
         Treatment::Real
     } else if listed(WRAPPERS, name) {
         Treatment::ToolWrapper
@@ -48,7 +57,7 @@ impl Entry {
     /// `None` for a tool that the catalogue does not know.
     pub fn of(argv: &[String]) -> Option<Self> {
         let (name, words) = split_program(argv);
-        let mut rows = rows(TOOLS).filter_map(|row| row.split_once(": "));
+        let mut rows = TOOL_ROWS.iter().copied();
         let (_, tool) = rows.find(|(names, _)| !names.starts_with(' ') && listed(names, name))?;
         let entry = Self { tool, rule: tool };
         let operands = Args::parse(words, entry.setting("values").unwrap_or_default()).operands;
@@ -84,8 +93,8 @@ pub fn answer(argv: &[String]) -> Option<&'static str> {
         let (program, rest) = pattern.split_once(' ').unwrap_or((pattern, ""));
         program == name && matches(rest, words, &operands)
     };
-    let mut rows = rows(ANSWERS).filter_map(|row| row.split_once(" => "));
-    rows.find(|(patterns, _)| patterns.split(", ").any(fits)).map(|(_, text)| text)
+    let mut rows = ANSWER_ROWS.iter().filter(|(patterns, _)| patterns.contains(name));
+    rows.find(|(patterns, _)| patterns.split(", ").any(fits)).map(|&(_, text)| text)
 }
 
 fn matches(pattern: &str, words: &[String], operands: &[&str]) -> bool {
@@ -110,8 +119,6 @@ fn matches(pattern: &str, words: &[String], operands: &[&str]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
-
     use super::*;
     use crate::fakes::Effect;
 

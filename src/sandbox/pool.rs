@@ -4,6 +4,7 @@ use std::io::{PipeReader, PipeWriter};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 use std::{env, fs, io};
 
 use serde::Serialize;
@@ -28,6 +29,8 @@ pub struct Worker {
     /// The folder that stands for `/`. Empty until the worker is ready.
     root: String,
     leftovers: Option<PathBuf>,
+    /// The thread that last used it, whose core and whose questions to jq it is likeliest to share.
+    user: ThreadId,
 }
 
 /// Starts a worker in the background, so that it is ready by the time a workflow has been read.
@@ -83,14 +86,16 @@ fn level_from_environment() -> Result<Option<Sandbox>> {
 }
 
 fn take_confined(confinement: Confinement) -> Result<Worker> {
+    let user = thread::current().id();
     let warm = {
         let mut idle = idle();
         idle.retain_mut(|worker| worker.root.is_empty() || worker.process.is_alive());
-        idle.iter()
-            .rposition(|worker| worker.confinement == confinement)
-            .map(|index| idle.remove(index))
+        let fitting = idle.iter().enumerate().filter(|(_, it)| it.confinement == confinement);
+        let best = fitting.max_by_key(|(_, it)| it.user == user).map(|(index, _)| index);
+        best.map(|index| idle.remove(index))
     };
     let mut worker = warm.map_or_else(|| Worker::start(confinement), Ok)?;
+    worker.user = user;
     if worker.root.is_empty() {
         let Reply::Ready { root, leftovers } = worker.receive()? else {
             return Err(Error::Sandbox("the worker spoke out of turn".into()));
@@ -110,7 +115,8 @@ impl Worker {
         };
         let (process, pipes) =
             start().map_err(|error| Error::Sandbox(format!("cannot start a worker: {error}")))?;
-        Ok(Self { process, pipes: Some(pipes), confinement, root: String::new(), leftovers: None })
+        let (root, user) = (String::new(), thread::current().id());
+        Ok(Self { process, pipes: Some(pipes), confinement, root, leftovers: None, user })
     }
 
     fn pipes(&self) -> io::Result<&(PipeWriter, PipeReader)> {

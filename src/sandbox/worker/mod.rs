@@ -15,6 +15,7 @@ mod job;
 mod keeper;
 mod landlock;
 mod launch;
+mod lookup;
 mod notify;
 mod perform;
 mod process;

@@ -81,7 +81,11 @@ impl Recording {
 
 impl Memory {
     pub fn answer(&self, asked: &Asked) -> Option<Vec<Action>> {
-        self.answers.get(asked).cloned()
+        let looked_up = || match &asked.1[..] {
+            [input] => super::lookup::answer(&asked.0, input),
+            _ => None,
+        };
+        self.answers.get(asked).cloned().or_else(looked_up)
     }
 
     /// Gives what the call did.
