@@ -174,7 +174,7 @@ impl Job<'_> {
         if let Some((real, start)) = self.files.start_of_file(path) {
             let program = self.programs.by_content(&name, real, &start);
             if matches!(&program, Program::Real { path, timed: true } if self.files.is_own(path)) {
-                image.script = Some(self.files.display(&located.path));
+                image.script = Some(self.files.script_name(&located.path));
             }
             return Ok(program);
         }
@@ -232,7 +232,7 @@ impl Job<'_> {
             // The shell itself says that the file is not there.
             None => self.files.note_absent_program(&located).is_err(),
         };
-        image.script = is_real.then(|| self.files.display(&located.path));
+        image.script = is_real.then(|| self.files.script_name(&located.path));
         Ok(match self.programs.stubs.get(script_name) {
             Some(stub) => Program::Stub(stub.clone()),
             None if is_real => program,
@@ -268,7 +268,7 @@ impl Job<'_> {
                 let snapped = sites::snap(all.clone(), argv, None)
                     .or_else(|| sites::snap(all, std::slice::from_ref(&source), None));
                 let script =
-                    in_file(self.files.display(source.trim_start_matches("./").as_ref()), line);
+                    in_file(self.files.script_name(source.trim_start_matches("./").as_ref()), line);
                 (snapped, Site { script, ..Site::default() })
             }
             (Some(_), Some(script), position) => {
@@ -276,9 +276,10 @@ impl Job<'_> {
                     Some((source, line)) if base_name(&source) == base_name(script) => {
                         in_file(script.clone(), line)
                     }
-                    Some((source, line)) => {
-                        in_file(self.files.display(source.trim_start_matches("./").as_ref()), line)
-                    }
+                    Some((source, line)) => in_file(
+                        self.files.script_name(source.trim_start_matches("./").as_ref()),
+                        line,
+                    ),
                     None => Some(ScriptLine { file: script.clone(), line: None }),
                 };
                 (None, Site { script, lines: parent.site.lines, fed: false })

@@ -146,6 +146,13 @@ impl<'a> Files<'a> {
         path.strip_prefix(&self.workspace).unwrap_or(path).to_string_lossy().into()
     }
 
+    /// A script's path for the trace: the one that it has in the repository, wherever that is checked out.
+    pub fn script_name(&self, path: &Path) -> String {
+        let whole = self.workspace.join(path);
+        let within = self.checkouts.iter().filter_map(|folder| whole.strip_prefix(folder).ok());
+        self.display(within.min_by_key(|it| it.as_os_str().len()).unwrap_or(path))
+    }
+
     pub fn check_space(&mut self) {
         self.noticed.was_full |= self.machine.scratch.is_full();
     }
