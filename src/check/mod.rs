@@ -6,6 +6,7 @@ mod excerpt;
 mod finding;
 #[cfg(feature = "cli")]
 pub mod fix;
+mod foregone;
 mod graph;
 mod guard;
 mod ignores;
@@ -19,6 +20,7 @@ mod sources;
 mod step;
 mod text;
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -37,7 +39,9 @@ pub use settings::Settings;
 #[cfg(feature = "cli")]
 pub use {baseline::BASELINE_FILE, excerpt::located, request::Request, shard::Shard, text::View};
 
+use self::foregone::is_foregone;
 use self::sameness::CleanSteps;
+use self::step::Checked;
 use crate::suggest::did_you_mean;
 use crate::sweep::Subject;
 use crate::workflow::{Document, Repository};
@@ -64,26 +68,46 @@ fn check_files(
     report.findings.extend(documents.iter().flat_map(unknown));
     let subjects: Vec<Subject> =
         documents.iter().flat_map(|document| Subject::all(repository, document)).collect();
-    let (clean, done) = (CleanSteps::default(), AtomicUsize::new(0));
-    let checked: Vec<_> = subjects
-        .par_iter()
-        .with_max_len(1)
-        .map(|subject| {
-            let checked = clean.check(*subject, &settings.base);
-            progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
-            checked
-        })
-        .collect();
+    let setting = graph::Setting::new(repository, &documents, settings);
+    let (checked, graph_findings): (_, Vec<_>) = rayon::join(
+        || check_steps(&subjects, settings, progress),
+        || documents.par_iter().flat_map_iter(|it| setting.check(it)).collect(),
+    );
     for (subject, checked) in subjects.iter().zip(checked) {
         let checked = checked?;
         report.steps.extend((!subject.is_retry_action()).then(|| checked.report(subject)));
         report.findings.extend(checked.findings);
     }
-    let setting = graph::Setting::new(repository, &documents, settings);
-    report.findings.par_extend(documents.par_iter().flat_map_iter(|it| setting.check(it)));
+    report.findings.extend(graph_findings);
     let listed = documents.iter().filter(|_| settings.lists_endings);
     report.endings = listed.flat_map(|it| setting.endings(it)).collect();
     Ok(report)
+}
+
+/// Each step's result, in order. The slowest are begun first, so that no core is left with one at the end.
+fn check_steps(
+    subjects: &[Subject],
+    settings: &Settings,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Vec<Result<Checked>> {
+    let (clean, done) = (CleanSteps::default(), AtomicUsize::new(0));
+    // One is run all the same, so that nothing passes on a machine that cannot drill.
+    let witness = subjects.iter().position(|it| is_foregone(it, &settings.base));
+    let mut queue: Vec<_> = subjects.iter().enumerate().collect();
+    queue.sort_by_cached_key(|(_, it)| {
+        Reverse((it.script.raw.contains("sleep"), it.script.raw.len()))
+    });
+    let check = |(index, subject): (usize, &Subject)| {
+        let checked = match Some(index) != witness && is_foregone(subject, &settings.base) {
+            true => Ok(Checked::CLEAN),
+            false => clean.check(*subject, &settings.base),
+        };
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
+        (index, checked)
+    };
+    let mut checked: Vec<_> = queue.into_iter().par_bridge().map(check).collect();
+    checked.sort_by_key(|(index, _)| *index);
+    checked.into_iter().map(|(_, checked)| checked).collect()
 }
 
 /// The rule of this name, or an error with the nearest names.

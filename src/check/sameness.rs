@@ -18,7 +18,7 @@ impl CleanSteps {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let key = likeness(&subject);
         if key.as_ref().is_some_and(|key| known().contains(key)) {
-            return Ok(Checked { findings: Vec::new(), status: StepStatus::Drilled, reason: None });
+            return Ok(Checked::CLEAN);
         }
         let checked = check_step(subject, base)?;
         if checked.findings.is_empty() && checked.status == StepStatus::Drilled {
@@ -49,11 +49,8 @@ fn likeness(subject: &Subject) -> Option<Vec<String>> {
     if key[0].contains(['$', '`']) || run.script.raw.contains("if ") {
         return None;
     }
-    let defaults = [&job.defaults, &subject.document.as_workflow()?.defaults];
-    let texts = [&run.shell, &run.working_directory]
-        .into_iter()
-        .chain(defaults.into_iter().flat_map(|it| [&it.shell, &it.working_directory]));
-    key.extend(texts.map(|text| text.as_ref().map(|text| text.raw.clone()).unwrap_or_default()));
+    let texts = [subject.shell(), subject.directory()];
+    key.extend(texts.map(|text| text.map(|text| text.raw.clone()).unwrap_or_default()));
     key.extend(
         [Some(&job.runs_on), job.container.as_ref()]
             .map(|node| node.map(written).unwrap_or_default()),

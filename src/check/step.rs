@@ -15,6 +15,9 @@ pub struct Checked {
 }
 
 impl Checked {
+    pub const CLEAN: Self =
+        Self { findings: Vec::new(), status: StepStatus::Drilled, reason: None };
+
     pub fn report(&self, subject: &Subject) -> StepReport {
         StepReport {
             repository: None,

@@ -11,7 +11,7 @@ const VITAL: [&str; 6] = ["PATH", "HOME", "BASH_ENV", "ENV", "LD_PRELOAD", "LD_L
 
 /// Each line that the script visibly adds to `GITHUB_ENV`, in pieces.
 fn written_lines(script: &str) -> Vec<Vec<Part>> {
-    let hints = Hints::of(script);
+    let hints = Hints::recalled(script);
     let source: Vec<&str> = script.lines().collect();
     let is_redirected = |command: &Command| {
         let own = source.iter().skip(command.span.lines.0.saturating_sub(1) as usize);

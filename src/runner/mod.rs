@@ -76,7 +76,16 @@ pub fn play_directed(
     scenario: &Scenario,
     director: &mut Director<'_>,
 ) -> Result<Trace> {
-    play_until(repository, document, scenario, director, None)
+    play_until(repository, document, scenario, director, Extent::Whole)
+}
+
+/// Plays the scenario with no sandbox: each `run:` script is filled in and put in the trace, and succeeds.
+pub fn rehearse(
+    repository: &Repository,
+    document: &Document,
+    scenario: &Scenario,
+) -> Result<Trace> {
+    play_until(repository, document, scenario, &mut |_| None, Extent::Rehearsal)
 }
 
 /// Plays the scenario again as far as the end of `step`, a script step of its trace.
@@ -89,10 +98,17 @@ pub fn revisit(
 ) -> Result<scene::Scene> {
     let scene = std::cell::Cell::new(None);
     let visit = scene::Visit { step, scene: &scene };
-    let played = play_until(repository, document, scenario, &mut |_| None, Some(visit));
+    let played = play_until(repository, document, scenario, &mut |_| None, Extent::Until(visit));
     let differs =
         || crate::Error::Sandbox("the step did not end the same way a second time".into());
     scene.take().ok_or_else(|| played.err().unwrap_or_else(differs))
+}
+
+enum Extent<'a> {
+    Whole,
+    Rehearsal,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line revisits"))]
+    Until(scene::Visit<'a>),
 }
 
 fn play_until(
@@ -100,7 +116,7 @@ fn play_until(
     document: &Document,
     scenario: &Scenario,
     director: &mut Director<'_>,
-    visit: Option<scene::Visit<'_>>,
+    extent: Extent<'_>,
 ) -> Result<Trace> {
     let alone = run::select(document, scenario)?;
     let file = run::file_name(repository, document.source());
@@ -111,6 +127,10 @@ fn play_until(
     let planner = Planner::listing(document, &file, scenario, &is_read)?;
     let director: &mut Director<'_> = &mut |cue| director(cue);
     let mut run = run::Run::new(repository, document, scenario, director, planner);
-    run.visit = visit;
+    match extent {
+        Extent::Whole => {}
+        Extent::Rehearsal => run.is_rehearsal = true,
+        Extent::Until(visit) => run.visit = Some(visit),
+    }
     run.play(alone.as_ref())
 }

@@ -35,6 +35,8 @@ pub struct Run<'a> {
     pub sandbox: Option<Sandbox>,
     pub hashes: Rc<Hashes>,
     pub visit: Option<Visit<'a>>,
+    /// Whether scripts are only filled in, and succeed without running.
+    pub is_rehearsal: bool,
     played: usize,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Run<'a> {
             sandbox: None,
             hashes: Rc::default(),
             visit: None,
+            is_rehearsal: false,
             played: 0,
         }
     }

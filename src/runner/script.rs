@@ -1,6 +1,5 @@
 //! Fills a script's expressions in, and starts its shell.
 
-use std::cell::RefCell;
 use std::time::Duration;
 
 use super::contexts::Outputs;
@@ -62,20 +61,9 @@ impl Script {
         Ok(script)
     }
 
-    /// A sweep drills one script under many faults in a row, so the last parse is kept.
     fn sites(&self) -> Vec<CallSite> {
-        thread_local!(static LAST: RefCell<(String, Vec<CallSite>)> = RefCell::default());
-        LAST.with_borrow_mut(|last| {
-            if last.0 != self.text {
-                *last = (self.text.clone(), self.parse_sites());
-            }
-            last.1.clone()
-        })
-    }
-
-    fn parse_sites(&self) -> Vec<CallSite> {
-        let commands = Hints::of(&self.text).commands;
-        let calls = commands.iter().filter(|command| command.kind == CommandKind::Simple);
+        let hints = Hints::recalled(&self.text);
+        let calls = hints.commands.iter().filter(|command| command.kind == CommandKind::Simple);
         let site = |command: &crate::shell::Command| CallSite {
             words: command.literal_words().map(String::from).collect(),
             lines: command.span.lines,
@@ -121,6 +109,10 @@ impl JobRun<'_, '_> {
         let shell = self
             .shell(shell.as_deref().unwrap_or(default_shell(is_windows, container.as_deref())))?;
         let script = Script::render(&run.script, &mut self.view(&frame.contexts))?;
+        if self.run.is_rehearsal {
+            underway.trace.script = Some(script.text);
+            return Ok(Work::Over(Conclusion::Success));
+        }
         if container.is_some() {
             self.run.note(
                 "a container's steps run with this machine's shell and tools, and SIGPIPE ignored",

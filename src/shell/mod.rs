@@ -20,7 +20,9 @@ mod values;
 mod word;
 mod wrappers;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use advertised::advertised_in_log;
 pub use arithmetic::Operator;
@@ -63,6 +65,25 @@ impl Hints {
     /// Parses a bash or sh script. It never fails: see [`has_errors`](Self::has_errors).
     pub fn of(script: &str) -> Self {
         parse::hints(script)
+    }
+
+    /// The same, for a script that may be asked about again: a sweep plays one under many faults in a row.
+    pub fn recalled(script: &str) -> Arc<Self> {
+        /// When the scripts add up to more, all are forgotten.
+        const MOST_BYTES: usize = 256 << 10;
+        static KEPT: Mutex<(BTreeMap<String, Arc<Hints>>, usize)> =
+            Mutex::new((BTreeMap::new(), 0));
+        let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(hints) = kept().0.get(script) {
+            return hints.clone();
+        }
+        let hints = Arc::new(Self::of(script));
+        let (scripts, bytes) = &mut *kept();
+        if *bytes > MOST_BYTES {
+            (*scripts, *bytes) = Default::default();
+        }
+        *bytes += script.len();
+        scripts.entry(script.into()).or_insert(hints).clone()
     }
 
     /// The commands with these ids.

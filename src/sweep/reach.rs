@@ -14,7 +14,6 @@ use super::{Run, Script, Site, Study, Subject};
 use crate::fakes::{self, Treatment};
 use crate::shell::{Command, Frame};
 use crate::trace::{Fault, Scenario};
-use crate::workflow::Job;
 use crate::{Error, Result};
 
 /// How many times a run that stopped short is mended and tried again.
@@ -37,14 +36,8 @@ pub enum Coverage {
 impl<'a> Study<'a> {
     /// `base` holds what the user has given for all steps.
     pub fn of(subject: Subject<'a>, base: &Scenario) -> Result<Self> {
-        let script = Script::new(
-            subject.file(),
-            subject.script.raw.clone(),
-            Some(subject.script.lines.clone()),
-            subject.environment(),
-        );
         let mut study = Self {
-            scripts: vec![script],
+            scripts: vec![subject.parse()],
             sites: Vec::new(),
             worlds: Vec::new(),
             healthiest: 0,
@@ -277,15 +270,8 @@ fn first_guess(script: &Script) -> Tweaks {
 }
 
 fn directory_of(subject: &Subject) -> String {
-    let defaults = [
-        subject.job.and_then(Job::as_steps).map(|job| &job.defaults),
-        subject.document.as_workflow().map(|it| &it.defaults),
-    ];
-    let inherited =
-        defaults.into_iter().flatten().find_map(|defaults| defaults.working_directory.as_ref());
-    let directory =
-        subject.step.as_run().and_then(|run| run.working_directory.as_ref().or(inherited));
-    directory
+    subject
+        .directory()
         .and_then(|text| text.template.as_literal())
         .map(|path| format!("{}/", path.trim_end_matches('/')))
         .unwrap_or_default()

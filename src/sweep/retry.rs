@@ -235,7 +235,7 @@ impl Study<'_> {
     fn facts_of(&self, script: &Script, repeated: &Loop) -> LoopFacts {
         let mut facts = script.hints.loop_facts(repeated, &script.environment);
         if facts.intended_bound.is_none() && script.is_step() && script.text.contains("${{") {
-            let rendered = crate::shell::Hints::of(
+            let rendered = crate::shell::Hints::recalled(
                 self.unharmed().step().script.as_deref().unwrap_or_default(),
             );
             if let Some(same) = rendered

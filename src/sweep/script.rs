@@ -1,5 +1,7 @@
 //! A step's script, or one of the repository's, with what its text shows.
 
+use std::sync::Arc;
+
 use crate::fakes::{self, Treatment};
 use crate::shell::{Command, CommandId, CommandKind, Environment, Hints, Ids, Test};
 use crate::trace::{Match, Place};
@@ -13,7 +15,7 @@ pub struct Script {
     /// The file that holds it, relative to the repository.
     pub file: String,
     pub text: String,
-    pub hints: Hints,
+    pub hints: Arc<Hints>,
     pub tests: Vec<Test>,
     pub environment: Environment,
     /// The file's line for each of its own. `None` for a script that is a whole file.
@@ -39,7 +41,7 @@ impl Script {
         lines: Option<Vec<u32>>,
         environment: Environment,
     ) -> Self {
-        let hints = Hints::of(&text);
+        let hints = Hints::recalled(&text);
         Self { file, tests: hints.tests(), hints, text, environment, lines }
     }
 

@@ -1,8 +1,9 @@
 //! The step under study.
 
+use super::Script;
 use crate::shell::Environment;
 use crate::trace::Scenario;
-use crate::workflow::{Document, Job, Node, NodeKind, Repository, Step, StepKind, Text};
+use crate::workflow::{Defaults, Document, Job, Node, NodeKind, Repository, Step, StepKind, Text};
 
 /// A `run:` step, or a retry action with a `command`.
 #[derive(Clone, Copy)]
@@ -57,6 +58,28 @@ impl<'a> Subject<'a> {
             step: Some(self.step.number.to_string()),
             ..scenario.clone()
         }
+    }
+
+    /// Its script, parsed.
+    pub fn parse(&self) -> Script {
+        let Text { raw, lines, .. } = self.script;
+        Script::new(self.file(), raw.clone(), Some(lines.clone()), self.environment())
+    }
+
+    /// The `shell:` that applies.
+    pub fn shell(&self) -> Option<&'a Text> {
+        self.step.as_run()?.shell.as_ref().or(self.defaults().find_map(|it| it.shell.as_ref()))
+    }
+
+    /// The `working-directory:` that applies.
+    pub fn directory(&self) -> Option<&'a Text> {
+        let inherited = self.defaults().find_map(|it| it.working_directory.as_ref());
+        self.step.as_run()?.working_directory.as_ref().or(inherited)
+    }
+
+    fn defaults(&self) -> impl Iterator<Item = &'a Defaults> {
+        let own = self.job.and_then(Job::as_steps).map(|job| &job.defaults);
+        own.into_iter().chain(self.document.as_workflow().map(|it| &it.defaults))
     }
 
     /// The `env:` maps that apply, outermost first.

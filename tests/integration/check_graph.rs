@@ -46,7 +46,7 @@ fn a_listener_that_hears_of_the_timeout_is_enough() {
 fn an_alert_is_tried_under_the_values_that_its_condition_asks_for() {
     let condition = "if: \"failure() && github.event_name == 'push' && github.ref == 'refs/heads/live' && vars.MODE == 'loud'\"";
     let steps = format!("{{run: make}}, {{{condition}, {PAGE}}}");
-    let repo = workflow("on: [pull_request, push]", &[("work", "", &steps)]);
+    let repo = workflow("on: [pull_request, push]", &[("work", "timeout-minutes: 9,", &steps)]);
     assert_shows(&repo, &[("alert-misses-timeout", Level::Warning)]);
 }
 
@@ -111,8 +111,10 @@ fn a_poll_that_acts_only_on_failures_is_blind() {
 
 #[test]
 fn the_configuration_names_more_alerts() {
-    let repo =
-        workflow("on: push", &[("work", "", "{run: make}, {if: failure(), run: ring-bell}")]);
+    let repo = workflow(
+        "on: push",
+        &[("work", "timeout-minutes: 9,", "{run: make}, {if: failure(), run: ring-bell}")],
+    );
     assert_shows(&repo, &[]);
     let repo = repo.file(".github/stepdrill.yml", "alerts: [ring-bell]");
     assert_shows(&repo, &[("alert-misses-timeout", Level::Warning)]);

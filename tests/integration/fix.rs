@@ -195,7 +195,7 @@ fn a_patch_holds_under_sh() {
 fn an_alert_hears_of_a_timeout() {
     let workflow = |gate: &str| {
         with_steps(&format!(
-            "      - run: make backup\n      - name: Alert\n        if: ${{{{ {gate} && github.event_name == 'schedule' }}}}\n        \
+            "      - run: ssh db backup\n      - name: Alert\n        if: ${{{{ {gate} && github.event_name == 'schedule' }}}}\n        \
              run: curl -fsS -m 9 -d text=failed https://hooks.slack.com/services/x\n"
         ))
         .replace("on: push", "on:\n  schedule:\n    - cron: 0 3 * * *")

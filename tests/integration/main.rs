@@ -9,6 +9,7 @@
 mod budget;
 mod check;
 mod check_graph;
+mod check_levels;
 mod cli;
 mod common;
 mod curl_parity;

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "An alert stays silent when what it watches fails",
     why: "An `if:` without a status function has a hidden `success() &&`, and a job is skipped, not failed, when a job \
           that it needs fails. It is an error where no failure at all starts the alert, and a warning where nobody \
-          hears of the failure of one job in its `needs`.",
+          hears of the failure of one job in its `needs`. That is a note for a report that is also sent on success.",
     fix: "start the condition with `always() &&`, and test the result of every job in `needs`",
     examples: examples!("alert-misses-failure"),
     examine: Examine::Workflow(examine),
@@ -86,7 +86,10 @@ fn partly<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
         graph.title(source),
         graph.title(*first)
     );
-    silent(graph, alert, source, decider.draft(Level::Warning, &graph.file, message))
+    // What is also sent when all is well is a report on that work, and has nothing to tell without it.
+    let is_report = graph.hears(alert, *first, Ending::Success);
+    let level = if is_report { Level::Note } else { Level::Warning };
+    silent(graph, alert, source, decider.draft(level, &graph.file, message))
 }
 
 fn silent(graph: &Graph, alert: &Alert, source: Source, draft: Draft) -> Option<Draft> {

@@ -1,5 +1,6 @@
 //! An alert that hears of a failure, but not of the job's timeout.
 
+use super::swallowed::gravest;
 use crate::budget;
 use crate::check::finding::Level;
 use crate::check::graph::{Alert, Deed, Ending, Graph, Source, Spot, has_word};
@@ -13,8 +14,9 @@ pub const RULE: Rule = Rule {
     name: "alert-misses-timeout",
     summary: "Nobody hears when a job times out",
     why: "A job that reaches `timeout-minutes` is cancelled, not failed, so `failure()` and `result == 'failure'` are \
-          false. It is an error where the job's own waits add up to its timeout, and one warning for the workflow where \
-          a call has no time limit. A job whose worst case is bounded and fits is not reported.",
+          false. It is an error where the job's own waits add up to its timeout. Where a call has no time limit it is one \
+          warning for the workflow, or a note if the job has the default six hours and no call of curl, wget or ssh, \
+          which never give up by themselves. A job whose worst case is bounded and fits is not reported.",
     fix: "use `if: failure() || cancelled()` on a step and `if: always() && needs.JOB.result != 'success'` on a job, \
           or give the slow step its own `timeout-minutes`",
     examples: examples!("alert-misses-timeout"),
@@ -23,9 +25,11 @@ pub const RULE: Rule = Rule {
 
 /// Their work on the runner ends by itself.
 const QUICK_TOOLS: &str = "git tar zip unzip gzip zstd md5sum sha* yq";
+/// They wait for ever on a connection that has gone quiet.
+const TIRELESS: &str = "curl wget ssh scp rsync";
 
 fn examine(graph: &Graph) -> Vec<Draft> {
-    let (mut drafts, mut seen, mut warning) = (Vec::new(), Vec::new(), None);
+    let (mut drafts, mut seen, mut hangs) = (Vec::new(), Vec::new(), Vec::new());
     let is_for_failures =
         |it: &&Alert| it.spot.is_aftermath() || Spot::job(it.spot.job).is_aftermath();
     for alert in graph.alerts().iter().filter(is_for_failures) {
@@ -39,11 +43,11 @@ fn examine(graph: &Graph) -> Vec<Draft> {
             let case = Case { graph, alert, source: *source, job, world };
             match case.overrun() {
                 Some(error) => drafts.push(error),
-                None => warning = warning.or_else(|| case.hang()),
+                None => hangs.push(case),
             }
         }
     }
-    drafts.extend(warning);
+    drafts.extend(gravest(hangs.iter().filter_map(Case::hang)));
     drafts
 }
 
@@ -86,15 +90,20 @@ impl Case<'_, '_> {
         )
     }
 
-    fn hang(&self) -> Option<Draft> {
+    fn hang(&self) -> Option<(Level, Draft)> {
         let Self { graph, alert, job, .. } = self;
         let is_own_job = alert.spot.job.id == job.id;
         let before =
             Spot::all_in(job).filter(|it| !is_own_job || it.number() < alert.spot.number());
         let mut unlimited: Vec<_> =
             before.filter_map(|it| Some((it, self.unlimited_call(it)?))).collect();
-        unlimited
-            .sort_by_key(|(spot, _)| spot.uses().is_none_or(|(it, _)| it.name.starts_with('.')));
+        let never_gives_up =
+            |call: &str| has_word(call.split(' ').next().unwrap_or(call), TIRELESS);
+        unlimited.sort_by_key(|(spot, call)| {
+            (never_gives_up(call), spot.uses().is_none_or(|(it, _)| it.name.starts_with('.')))
+        });
+        // A limit that the author chose is one that the job may meet.
+        let has_limit = job.as_steps().is_some_and(|job| job.timeout_minutes.is_some());
         unlimited.into_iter().rev().find_map(|(spot, call)| {
             let source = if is_own_job { Source::Here(spot) } else { self.source };
             let run = graph
@@ -102,9 +111,10 @@ impl Case<'_, '_> {
                 .filter(|run| !alert.spot.ran(run))?;
             let message =
                 format!("nobody hears if `{}` times out, and `{call}` has no time limit", job.id);
-            let draft =
-                self.draft(Level::Warning, message).related(spot.first_line(), "this can hang");
-            Some(draft.injected(format!("`{call}` hangs")).proved_by(&run))
+            let level =
+                if has_limit || never_gives_up(&call) { Level::Warning } else { Level::Note };
+            let draft = self.draft(level, message).related(spot.first_line(), "this can hang");
+            Some((level, draft.injected(format!("`{call}` hangs")).proved_by(&run)))
         })
     }
 

@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::shell::{Command, CommandKind, Frame};
-use crate::sweep::{Retry, Run, Shape, Site, Stop, Study};
+use crate::sweep::{Retry, Run, Runs, Shape, Site, Stop, Study};
 use crate::trace::{ExitCause, Fault, Match, Place, Rule, Scenario, counted};
 
 /// Loops of more passes than this are left to the rules that need only their first few.
 pub const MOST_PASSES: u64 = 400;
 /// Enough calls to see whether a loop gets past its first passes.
 const CALLS_FOR_A_LOOK: u32 = 24;
+const PASSES_FOR_A_LOOK: u32 = 4;
 /// How long a pass is made to take in a long loop that watches the clock.
 pub const HURRIED_PASS: Duration = Duration::from_mins(1);
 
@@ -23,6 +24,22 @@ impl Retry<'_> {
                 && !facts.is_under_timeout
                 && facts.counters.is_disjoint(&facts.exit_reads)
         }) && !matches!(self.shape, Shape::Loop(repeated, _) if repeated.variable.is_some())
+    }
+
+    /// A few attempts are seen to their end. A long wait at an even pace shows all in its first passes.
+    fn calls_for_a_look(&self) -> u32 {
+        let commands = || self.commands.iter().map(|&id| self.script.command(id));
+        let is_sleep = |it: &Command| it.runs_any(&["sleep"]);
+        let is_even = commands().all(|it| {
+            self.script.hints.loops_around(it).count() == 1
+                && (!is_sleep(it) || it.words.iter().all(|word| word.literal.is_some()))
+        });
+        let is_call = |it: &&Command| {
+            is_sleep(it) || matches!(self.script.runs(it), Runs::Fake | Runs::Unknown)
+        };
+        let short = PASSES_FOR_A_LOOK * commands().filter(is_call).count() as u32;
+        let is_wait = is_even && !self.is_few_attempts();
+        if is_wait { short.min(CALLS_FOR_A_LOOK) } else { CALLS_FOR_A_LOOK }
     }
 
     /// The command in it at which `-e` ended a run.
@@ -69,11 +86,16 @@ impl Retry<'_> {
     }
 }
 
-/// A scenario that stops after its first passes, unless the step ends sooner.
-pub fn first_passes(study: &Study, site: &Site, mut scenario: Scenario) -> Scenario {
-    let before = study.baseline(site).step();
-    let calls = (before.calls.len() + before.sleeps.len()) as u32 + CALLS_FOR_A_LOOK;
-    scenario.limits.calls = scenario.limits.calls.min(calls);
+/// A scenario that stops after the retry's first passes, unless the step ends sooner.
+pub fn first_passes(study: &Study, retry: &Retry, site: &Site, mut scenario: Scenario) -> Scenario {
+    let baseline = study.baseline(site);
+    let step = baseline.step();
+    // Where the unharmed run never left a loop, only what led up to the probe counts.
+    let first = study.calls_of(site, baseline).first().map(|call| call.order);
+    let until = first.filter(|_| step.limit.is_some());
+    let orders = step.calls.iter().map(|it| it.order).chain(step.sleeps.iter().map(|it| it.order));
+    let before = orders.filter(|&order| until.is_none_or(|until| order < until)).count() as u32;
+    scenario.limits.calls = scenario.limits.calls.min(before + retry.calls_for_a_look());
     scenario
 }
 
@@ -112,7 +134,7 @@ pub fn outage(study: &Study, site: &Site) -> Scenario {
 
 /// The whole run in which a probe always fails, where that is worth playing to its end.
 pub fn exhausted(study: &Study, retry: &Retry, site: &Site) -> Option<Rc<Run>> {
-    let short = study.drill(first_passes(study, site, outage(study, site)))?;
+    let short = study.drill(first_passes(study, retry, site, outage(study, site)))?;
     let is_too_long =
         retry.has_no_bound() || retry.advertised(&short).is_some_and(|count| count > MOST_PASSES);
     match short.step().limit {

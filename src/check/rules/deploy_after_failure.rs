@@ -42,7 +42,13 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Option<Draft> {
         .needs(job.job)
         .map(Spot::job)
         .filter(|it| job.is_aftermath() && !it.may_fail() && !looks_at(&[".result", "(needs)"]));
-    let watched = graph.listens_to().filter(|_| !looks_at(&["conclusion"])).map(|_| Source::Run);
+    // A listener that no workflow starts has another fault. A file that is alone may have been copied out.
+    let is_started =
+        || graph.others().next().is_none() || graph.others().any(|it| graph.watches(&it));
+    let watched = graph
+        .listens_to()
+        .filter(|_| !looks_at(&["conclusion"]) && is_started())
+        .map(|_| Source::Run);
     let sources: Vec<_> = step.into_iter().chain(needs).map(Source::Here).chain(watched).collect();
     if sources.is_empty() {
         return None;

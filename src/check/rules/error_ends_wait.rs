@@ -37,7 +37,9 @@ fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
     }
     let ends_at_once =
         |run: &Run| run.is_green() && it.has_failed_in(run) && study.calls_of(site, run).len() == 1;
-    study.drill(first_passes(study, site, study.failing(site))).filter(|run| ends_at_once(run))?;
+    study
+        .drill(first_passes(study, wait, site, study.failing(site)))
+        .filter(|run| ends_at_once(run))?;
     let mut pending =
         wait.commands.iter().map(|&id| script.command(id)).filter_map(|it| match it.program()? {
             "sleep" => Some(study.approaching(script, it)),
@@ -48,7 +50,7 @@ fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
         study.calls_of(site, &run).iter().filter(|call| call.exit_code == Some(0)).count() > 1
     };
     pending.find(|scenario| {
-        study.drill(first_passes(study, site, scenario.clone())).is_some_and(keeps_waiting)
+        study.drill(first_passes(study, wait, site, scenario.clone())).is_some_and(keeps_waiting)
     })?;
     let run = study.prove(study.failing(site), ends_at_once)?;
     // A wait for something to be gone ends rightly when the tool cannot find it.

@@ -1,16 +1,44 @@
-//! Follows a call's value through a step, by having it print a marker.
+//! Follows a call's value through a step, by having it print a marker, and then through the steps that read it.
+
+use std::ops::Range;
 
 use super::swallowed::Suspect;
+use crate::check::graph::has_word;
 use crate::fakes::Effect;
 use crate::sweep::Run;
 use crate::trace::Call;
+use crate::workflow::{Job, Step, StepKind};
 
 /// It passes for a number, a name, a version and JSON.
 const MARKER: &str = "73519";
+/// Actions with these words in their names keep whatever text they are given.
+const RECORDING_ACTIONS: &str = "commit release pull tag";
+/// So do the lines of a script with these, or they take a branch on it.
+const RECORDING_LINES: [&str; 7] = ["sed ", "yq ", "git ", "gh ", "[ ", "case ", "test "];
+
+/// What came of a failure that a step hid.
+pub struct Harm {
+    pub text: String,
+    /// Whether it can go unnoticed. A program that needs what was lost would fail the run.
+    pub is_silent: bool,
+}
+
+impl Harm {
+    pub fn goes_unseen(harm: &Option<Self>) -> bool {
+        harm.as_ref().is_some_and(|harm| harm.is_silent)
+    }
+
+    /// What happened to a step that stayed green.
+    pub fn ending(harm: Option<Self>) -> String {
+        harm.map_or("the step exited 0".into(), |harm| {
+            format!("the step exited 0, and {}", harm.text)
+        })
+    }
+}
 
 impl Suspect<'_> {
     /// Where the call's value goes when it works, and what `harmed` put there instead. `None` if nowhere that lasts.
-    pub fn harm_in(&self, harmed: &Run) -> Option<String> {
+    pub fn harm_in(&self, harmed: &Run) -> Option<Harm> {
         let marked = self.study.drill(self.study.printing(
             self.site,
             self.script.printer_of(self.command),
@@ -21,17 +49,13 @@ impl Suspect<'_> {
             [("output", &good.outputs, &bad.outputs), ("variable", &good.env, &bad.env)]
         {
             let mut carriers = good.iter().filter(|(_, value)| value.contains(MARKER));
-            match carriers.find_map(|(name, _)| Some((name, bad.get(name)?))) {
-                Some((name, value)) if value.is_empty() => {
-                    return Some(format!("later steps got an empty {kind} `{name}`"));
-                }
-                Some((name, value)) => {
-                    return Some(format!(
-                        "later steps got `{}` as the {kind} `{name}`",
-                        value.lines().next().unwrap_or_default()
-                    ));
-                }
-                None => {}
+            if let Some((name, value)) = carriers.find_map(|(name, _)| Some((name, bad.get(name)?)))
+            {
+                let text = match value.lines().next() {
+                    None => format!("later steps got an empty {kind} `{name}`"),
+                    Some(line) => format!("later steps got `{line}` as the {kind} `{name}`"),
+                };
+                return Some(Harm { text, is_silent: !self.is_refused_later(name) });
             }
         }
         let writers = self.study.sites.iter().filter(|site| {
@@ -51,11 +75,46 @@ impl Suspect<'_> {
                         .is_some_and(|start| start.is_empty() || start.ends_with([':', '@']))
                 })
             };
-            match self.study.calls_of(writer, harmed).is_empty() {
-                true => Some(format!("`{}` was never called", writer.name())),
-                false => (!is_whole(carrier))
-                    .then(|| format!("`{}` was called without the value", writer.name())),
+            if self.study.calls_of(writer, harmed).is_empty() {
+                let text = format!("`{}` was never called", writer.name());
+                return Some(Harm { text, is_silent: true });
             }
+            // Whoever reads a comment sees the gap in it.
+            let is_silent = !carrier.argv.iter().any(|word| word == "comment");
+            let text = format!("`{}` was called without the value", writer.name());
+            (!is_whole(carrier)).then_some(Harm { text, is_silent })
         })
+    }
+
+    /// Whether work follows that may need the value of this name, and nothing that records it or branches on it.
+    fn is_refused_later(&self, name: &str) -> bool {
+        let subject = self.study.subject;
+        let source = &subject.document.source().text;
+        let reads = |text: &str| {
+            let in_name = |it: char| it.is_alphanumeric() || it == '_' || it == '-';
+            text.match_indices(name).any(|(at, _)| {
+                text[..at].ends_with(['.', '$', '{'])
+                    && !text[at + name.len()..].starts_with(in_name)
+            })
+        };
+        let keeps =
+            |step: &Step| match &step.kind {
+                StepKind::Uses { uses, .. } => has_word(&uses.name, RECORDING_ACTIONS),
+                StepKind::Run(run) => run.script.raw.lines().any(|line| {
+                    reads(line) && RECORDING_LINES.iter().any(|word| line.contains(word))
+                }),
+                _ => false,
+            };
+        let jobs = subject.document.as_workflow().map_or(&[][..], |workflow| &workflow.jobs);
+        let waits_for_it = |job: &&Job| subject.job.is_some_and(|own| job.needs.contains(&own.id));
+        let is_read_in = |span: &Range<usize>| source.get(span.clone()).is_some_and(reads);
+        let mut later_jobs = jobs.iter().filter(waits_for_it);
+        let steps = subject.neighbours().1.iter().chain(later_jobs.clone().flat_map(Job::steps));
+        let mut steps = steps.peekable();
+        let goes_on = steps.peek().is_some() || later_jobs.next().is_some();
+        let decides = source
+            .lines()
+            .any(|line| line.trim_start_matches([' ', '-']).starts_with("if:") && reads(line));
+        goes_on && !decides && !steps.filter(|step| is_read_in(&step.place.span)).any(keeps)
     }
 }

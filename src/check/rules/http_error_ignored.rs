@@ -1,20 +1,22 @@
 //! A curl without `-f`, which exits 0 on an HTTP error.
 
+use super::harm::Harm;
 use super::swallowed::{Suspect, gravest, is_sideline, required};
 use super::syntax::{has_letter, own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
-use crate::shell::Frame;
+use crate::shell::{Command, Frame};
 use crate::sweep::{Retry, Run, Runs, Study};
 use crate::trace::Fault;
+use crate::workflow::Step;
 
 pub const RULE: Rule = Rule {
     name: "http-error-ignored",
     summary: "A request gets an HTTP error, and the step succeeds",
     why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is saved \
-          in place of a download. It is a warning where the request writes, or where what it fetched is kept for later \
-          unread. A request whose status or body is examined is left alone.",
+          in place of a download. It is a warning where the request writes, or where what it fetched is kept and no later \
+          work would choke on it. A request whose status or body is examined is left alone.",
     fix: "add `--fail`, or `--fail-with-body` to keep the server's message",
     examples: examples!("http-error-ignored"),
     examine: Examine::Step(examine),
@@ -80,43 +82,37 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     };
     let run = it.study.prove(it.study.harmed(it.site, &[FAULT]), is_ignored)?;
     let harm = match file {
-        _ if is_write => Some("the request was rejected".into()),
-        Some(file) => {
-            (!is_consumed(&it, file)).then(|| format!("the error page was saved as `{file}`"))
-        }
+        _ if is_write => Some(Harm { text: "the request was rejected".into(), is_silent: true }),
+        Some(file) => Some(Harm {
+            text: format!("the error page was saved as `{file}`"),
+            is_silent: !is_consumed(&it, file),
+        }),
         None => it.harm_in(&run),
     };
     // An alert is sent after a failure, and matters all the more.
     let matters = it.site.profile.notifies || !is_sideline(it.study);
-    let level = if harm.is_some() && matters && !it.is_noticed_in(&run) {
+    let level = if Harm::goes_unseen(&harm) && matters && !it.is_noticed_in(&run) {
         Level::Warning
     } else {
         Level::Note
     };
-    let draft =
-        Draft::at_site(level, it.study, it.site, "`curl` gets an HTTP error, and exits 0")
-            .injected_at(it.site, FAULT)
-            .promised("the step fails if the request does")
-            .happened(harm.map_or("the step exited 0".into(), |harm| {
-                format!("the step exited 0, and {harm}")
-            }))
-            .cause(if is_write { "writes" } else { "reads" });
+    let draft = Draft::at_site(level, it.study, it.site, "`curl` gets an HTTP error, and exits 0")
+        .injected_at(it.site, FAULT)
+        .promised("the step fails if the request does")
+        .happened(Harm::ending(harm))
+        .cause(if is_write { "writes" } else { "reads" });
     Some((level, draft.proved_by(&run)))
 }
 
-/// Whether the step runs the file or hands it to a program. The real one would choke on an error page.
+/// Whether the job goes on to work that may need the file. A real program would choke on an error page.
 fn is_consumed(it: &Suspect, file: &str) -> bool {
     let stem = file.split(['.', '-', '_']).next().unwrap_or(file);
-    let later = it.script.hints.commands.iter().skip(it.command.id + 1);
-    let mut users = later.filter(|command| {
+    let mut rest = it.script.hints.commands.iter().skip(it.command.id + 1);
+    let is_work = |command: &Command| {
         matches!(it.script.runs(command), Runs::Fake | Runs::Unknown)
             && !command.runs_any(&["curl"])
-    });
-    let is_given = |site: &crate::sweep::Site| {
-        site.spot() > it.site.spot()
-            && site.program() != "curl"
-            && site.call.argv.iter().any(|word| word.contains(file))
+            || command.runs_any(&["chmod", "install"])
     };
-    users.any(|command| it.script.source(command).contains(stem))
-        || it.study.sites.iter().any(is_given)
+    let mut later = it.study.subject.neighbours().1.iter().filter_map(Step::as_run);
+    rest.any(is_work) || later.any(|run| run.script.raw.contains(stem))
 }

@@ -4,7 +4,7 @@ mod attempts;
 mod handlers;
 mod harm;
 mod swallowed;
-mod syntax;
+pub mod syntax;
 
 use super::rule::Rule;
 

@@ -5,7 +5,7 @@ use super::syntax::{has_letter, substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::Command;
-use crate::sweep::{Retry, Run, Script, Study};
+use crate::sweep::{Retry, Run, Script, Study, Subject};
 use crate::trace::Scenario;
 use crate::workflow::Node;
 
@@ -119,10 +119,10 @@ fn from_count(study: &Study, script: &Script, grep: &Command) -> Option<Draft> {
     )
 }
 
-fn from_event(study: &Study, script: &Script) -> Option<Draft> {
-    let source = &study.subject.document.source().text;
-    let variables = study
-        .subject
+/// The path of a text in the event that the script is given.
+pub fn prose_in(subject: &Subject, script: &Script) -> Option<&'static str> {
+    let source = &subject.document.source().text;
+    let variables = subject
         .env_maps()
         .flat_map(Node::entries)
         .filter(|(name, _)| script.text.contains(&name.raw));
@@ -130,7 +130,11 @@ fn from_event(study: &Study, script: &Script) -> Option<Draft> {
         .filter_map(|(_, value)| source.get(value.place.span.clone()))
         .chain([script.text.as_str()])
         .collect();
-    let path = PROSE.iter().find(|path| texts.iter().any(|text| text.contains(*path)))?;
+    PROSE.into_iter().find(|path| texts.iter().any(|text| text.contains(path)))
+}
+
+fn from_event(study: &Study, script: &Script) -> Option<Draft> {
+    let path = prose_in(&study.subject, script)?;
     let mut scenario = study.unharmed().scenario.clone();
     scenario.set.push((path.to_string(), TWO_LINES.into()));
     drill(study, script, None, scenario, format!("`{path}` has two lines"))

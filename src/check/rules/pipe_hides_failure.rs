@@ -1,10 +1,11 @@
 //! A command that fails on the left of a pipe, in a shell without `pipefail`.
 
+use super::harm::Harm;
 use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::{Setting, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, Frame, Hints, Host};
+use crate::shell::{Command, Frame, Host};
 use crate::sweep::{Retry, Runs, Study};
 
 pub const RULE: Rule = Rule {
@@ -12,7 +13,7 @@ pub const RULE: Rule = Rule {
     summary: "A command fails on the left of a pipe, and the step succeeds",
     why: "A pipeline's status is that of its last command unless `pipefail` is on, and a step with no `shell:` does \
           not have it. It is a warning where the lost command is the step's purpose, or where its empty value reaches \
-          an output or a write. Otherwise it is a note.",
+          an output or a write. It is a note otherwise, and where later work would fail for want of it.",
     fix: "add `shell: bash` to the step, which turns `pipefail` on, or `set -o pipefail` to the script",
     examples: examples!("pipe-hides-failure"),
     examine: Examine::Step(examine),
@@ -70,22 +71,21 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     }
     let run = it.lost()?;
     let harm = match is_purpose {
-        true if is_installer => (!is_used_later(&it)).then(|| {
-            "the installer was empty, nothing was installed, and the step exited 0".into()
+        true if is_installer => Some(Harm {
+            text: "nothing was installed".into(),
+            is_silent: it.study.subject.neighbours().1.iter().all(|step| step.as_run().is_none()),
         }),
-        true => Some("the script carried on, and the step exited 0".into()),
+        true => Some(Harm { text: "the job went on".into(), is_silent: true }),
         // A local helper that prints a value hardly ever fails.
-        false => it
-            .harm_in(&run)
-            .filter(|_| it.site.profile.network)
-            .map(|harm| format!("the step exited 0, and {harm}")),
+        false => it.harm_in(&run).filter(|_| it.site.profile.network),
     };
     // What was to be fetched or installed is missed by the work that follows.
     let after = readers.last().map_or(it.command.id, |reader| reader.id) + 1;
     let soon_shows = is_purpose
         && it.site.profile.effect != crate::fakes::Effect::LocalWork
         && it.is_built_upon(after);
-    let level = level_of(it.study, harm.is_some() && !it.is_noticed_in(&run) && !soon_shows);
+    let level =
+        level_of(it.study, Harm::goes_unseen(&harm) && !it.is_noticed_in(&run) && !soon_shows);
     let last = readers
         .iter()
         .rev()
@@ -100,31 +100,5 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     // The same line in several jobs was copied, and is mended in one go.
     let draft =
         draft.cause(if is_captured { it.site.name() } else { it.script.source(it.command).into() });
-    Some((level, harm.into_iter().fold(draft, Draft::happened)))
-}
-
-/// Whether the job goes on to run a program that the installer's address names, and so would fail for want of it.
-fn is_used_later(it: &Suspect) -> bool {
-    let address = it
-        .site
-        .call
-        .argv
-        .iter()
-        .find(|word| word.contains("://"))
-        .map(|url| url.to_lowercase())
-        .unwrap_or_default();
-    let is_named = |program: &str| {
-        !INTERPRETERS.contains(&program)
-            && address.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| {
-                word == program.trim_end_matches('x')
-                    || word == program
-                    || program.len() > 3 && word.starts_with(program)
-            })
-    };
-    let runs_it = |hints: &Hints, from| {
-        hints.commands.iter().skip(from).filter_map(Command::program).any(is_named)
-    };
-    let mut later = it.study.subject.neighbours().1.iter().filter_map(|step| step.as_run());
-    runs_it(&it.script.hints, it.command.id + 1)
-        || later.any(|run| runs_it(&Hints::of(&run.script.raw), 0))
+    Some((level, draft.happened(Harm::ending(harm))))
 }

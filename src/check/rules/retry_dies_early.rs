@@ -48,7 +48,7 @@ fn is_cut_short<'r>(
 
 fn when_failing(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let scenario = study.failing(site);
-    let look = study.drill(first_passes(study, site, scenario.clone()))?;
+    let look = study.drill(first_passes(study, retry, site, scenario.clone()))?;
     is_cut_short(study, retry, site, &look)?;
     let run = study.prove(scenario, |run| is_cut_short(study, retry, site, run).is_some())?;
     let killer = is_cut_short(study, retry, site, &run)?;
@@ -89,7 +89,7 @@ fn when_not_ready(study: &Study, retry: &Retry) -> Option<Draft> {
             .iter()
             .map(|&id| retry.script.command(id))
             .find(|it| is_counting(it) || ends_in_grep(retry, it))?;
-        dies(&*study.drill(first_passes(study, site, scenario.clone()))?)?;
+        dies(&*study.drill(first_passes(study, retry, site, scenario.clone()))?)?;
         let run = study.prove(scenario, |run| dies(run).is_some())?;
         let draft = draft(study, retry, site, &run, dies(&run)?, Level::Error);
         Some(draft.injected(format!("`{}` succeeds, but has nothing to report yet", site.name())))

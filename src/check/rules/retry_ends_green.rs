@@ -1,6 +1,8 @@
 //! A retry that runs out of attempts and carries on as if one had worked.
 
-use super::attempts::{exhausted, is_excused};
+use super::attempts::{exhausted, is_excused, outage};
+use super::handlers::holds_for;
+use super::swallowed::only_asks;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
@@ -44,15 +46,26 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
             && !retry.has_no_bound()
             && !gives_up_loudly(retry)
     };
-    let drafts = retries
-        .iter()
-        .filter(is_candidate)
-        .filter_map(|retry| retry.probes.iter().rev().find_map(|site| drill(study, retry, site)));
+    let drilled = |retry: &Retry| {
+        retry.probes.iter().rev().find_map(|site| drill(study, retries, retry, site))
+    };
+    let (mild, grave): (Vec<_>, Vec<_>) = retries.iter().filter(is_candidate).partition(|retry| {
+        retry.probes.iter().all(|site| is_tried_next(study, retries, retry, site))
+    });
+    let mut drafts: Vec<_> = grave.into_iter().filter_map(drilled).collect();
+    if drafts.is_empty() {
+        // These give a note at most, which is not worth a long run where the script asks again afterwards.
+        let is_asked_again = |retry: &Retry| {
+            retry.probes.iter().any(|site| outage(study, site) != study.failing(site))
+        };
+        let first = mild.first().filter(|it| it.is_few_attempts() || !is_asked_again(it));
+        drafts.extend(first.copied().and_then(drilled));
+    }
     // Waits in a row are one habit, with one fix.
-    drafts.map(|draft| draft.cause(format!("{}", study.subject.step.place.line))).collect()
+    drafts.into_iter().map(|draft| draft.cause(study.subject.step.place.line.to_string())).collect()
 }
 
-/// Whether the text leaves no doubt: `timeout` ends the loop, or the next `exit` after it is an unconditional failure.
+/// Whether the text leaves no doubt: `timeout` or its last pass ends the loop, or the next `exit` after it is an unconditional failure.
 fn gives_up_loudly(retry: &Retry) -> bool {
     let Shape::Loop(repeated, facts) = &retry.shape else { return false };
     let script = retry.script;
@@ -81,13 +94,26 @@ fn gives_up_loudly(retry: &Retry) -> bool {
             .iter()
             .filter(|it| it.runs_any(&["exit", "break", "return"]))
     };
-    is_endless && jumps().any(guards_failure)
+    // `for i in {1..30}`, with a failure if `$i` is 30.
+    let last_item = repeated.items.last().map(|item| item.text.trim_end_matches(['}', ')', '"']));
+    let last_value = last_item.and_then(|text| text.rsplit([' ', '.']).next());
+    let is_on_last_pass = |exit: &Command| {
+        let tested = script.guards(exit).next().map(|it| script.tested_by(&it)).unwrap_or_default();
+        let holds = |test| last_value.and_then(|value| holds_for(test, value)) == Some(true);
+        tested.len() == 1
+            && script.tests_of(tested.start).any(holds)
+            && exit.frames.iter().any(|it| matches!(it, Frame::Branch { on_success: true, .. }))
+    };
+    let skips_ahead =
+        script.hints.commands_in(&repeated.body).iter().any(|it| it.runs_any(&["continue"]));
+    jumps()
+        .any(|exit| guards_failure(exit) && (is_endless || !skips_ahead && is_on_last_pass(exit)))
         || facts.is_under_timeout
         || next
             .is_some_and(|exit| exit.frames.is_empty() && script.fails_in(&(exit.id..exit.id + 1)))
 }
 
-fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
+fn drill(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> Option<Draft> {
     let ends_green = |run: &Run| {
         let calls = study.calls_of(site, run);
         run.is_green()
@@ -110,7 +136,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         matches!(site.profile.effect, Effect::IdempotentWrite | Effect::Creates | Effect::Deploys);
     let level = match is_deliberate(study, retry, site, &run) {
         true => Level::Note,
-        false if !is_write && is_tried_next(study, retry, site) => Level::Note,
+        false if is_tried_next(study, retries, retry, site) => Level::Note,
         false if is_write && retry.is_few_attempts() => Level::Error,
         false => Level::Warning,
     };
@@ -123,8 +149,16 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     Some(draft.proved_by(&run))
 }
 
-/// Whether the script goes straight on to work that would fail without what it waited for, although a fake does not.
-fn is_tried_next(study: &Study, retry: &Retry, site: &Site) -> bool {
+/// Whether the script goes straight on to work or a check that would fail without what it waited for, although a fake does not.
+fn is_tried_next(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> bool {
+    let is_retried_work = |later: &Site| {
+        later.profile.effect != Effect::Reads
+            && retries.iter().flat_map(|it| &it.probes).any(|probe| probe.spot() == later.spot())
+    };
+    let is_checked = |later: &Site| {
+        let rest = later.command..retry.script.hints.commands.len();
+        later.is_local() && site.is_local() && retry.script.fails_in(&rest)
+    };
     let is_work = |later: &&Site| {
         let (command, end) =
             (study.command_of(later), retry.commands.last().copied().unwrap_or_default());
@@ -132,17 +166,19 @@ fn is_tried_next(study: &Study, retry: &Retry, site: &Site) -> bool {
             && later.command > end
             && later.profile.can_fail
             && later.profile.effect != Effect::Diagnostics
-            && !command.frames.iter().any(|frame| {
-                matches!(
-                    frame,
-                    Frame::Background
-                        | Frame::Condition { .. }
-                        | Frame::AndOr { .. }
-                        | Frame::Substitution(_)
-                )
-            })
+            && (is_retried_work(later)
+                || is_checked(later)
+                || !command.frames.iter().any(|frame| {
+                    matches!(
+                        frame,
+                        Frame::Background
+                            | Frame::Condition { .. }
+                            | Frame::AndOr { .. }
+                            | Frame::Substitution(_)
+                    )
+                }))
     };
-    site.profile.effect == Effect::Reads
+    (site.profile.effect == Effect::Reads || only_asks(&site.call.argv))
         && study.sites.iter().filter(is_work).any(|later| !study.is_handler(later))
 }
 

@@ -1,7 +1,8 @@
 //! A retry that takes a failed attempt for a good one.
 
 use super::attempts::{first_passes, is_excused};
-use super::swallowed::Suspect;
+use super::swallowed::{Suspect, gravest, is_check};
+use super::syntax::substitution_of;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::fakes::Effect;
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
     summary: "A retry cannot see the failure that it guards against",
     why: "The status that decides on another attempt is not the call's: it is that of `tee`, of a later line in a \
           shell without `-e`, or of a curl that exits 0 on an HTTP error. The first attempt fails, no second is made, \
-          and the step is green. It is a warning, and a note where later work of the attempt would fail instead.",
+          and the step is green. It is a warning, and a note where the last call of the attempt would fail instead.",
     fix: "let the call's status decide: `set -o pipefail` for a pipe, `set -e` for several lines, `-f` for curl",
     examples: examples!("retry-misses-failure"),
     examine: Examine::Step(examine),
@@ -24,14 +25,20 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let real = retries.iter().filter(|retry| {
         retry.speaks_of_attempts && retry.is_few_attempts() && !study.subject.may_fail()
     });
-    real.filter_map(|retry| {
-        retry
-            .probes
-            .iter()
-            .filter(|site| is_retried(study, retry, site))
-            .find_map(|site| drill(study, retry, site))
-    })
-    .collect()
+    let of_retry = |retry: &Retry| {
+        let probes = retry.probes.iter().rev().filter(|site| is_retried(study, retry, site));
+        gravest(probes.filter_map(|site| drill(study, retry, site)))
+    };
+    real.flat_map(of_retry).collect()
+}
+
+/// Whether an action's command ends with a call that builds on this one. That fails in its place, and is retried.
+fn is_made_up_for(retry: &Retry, site: &Site) -> bool {
+    let commands = &retry.script.hints.commands;
+    let last = commands.iter().rfind(|it| substitution_of(it).is_none()).map(|it| it.id);
+    matches!(retry.shape, Shape::Action)
+        && !is_check(&site.call.argv)
+        && retry.probes.iter().any(|it| Some(it.command) == last && it.command != site.command)
 }
 
 /// Whether the retry is there for this call's sake, and waits for it to succeed.
@@ -43,9 +50,8 @@ fn is_retried(study: &Study, retry: &Retry, site: &Site) -> bool {
             .frames
             .iter()
             .any(|frame| matches!(frame, Frame::Condition { .. } | Frame::AndOr { .. }));
-    let does_work =
-        !matches!(site.profile.effect, Effect::Diagnostics | Effect::TearsDown | Effect::Reads)
-            || is_download(site);
+    let does_work = Suspect::of(study, site).does_work() && site.profile.effect != Effect::Reads
+        || is_download(site);
     let is_argument =
         command.frames.iter().any(|frame| matches!(frame, Frame::Substitution(Host::Argument(_))));
     does_work
@@ -64,7 +70,7 @@ fn is_download(site: &Site) -> bool {
     site.program() == "curl" && saves && !site.is_local()
 }
 
-fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
+fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<(Level, Draft)> {
     let expected = study.calls_of(site, study.baseline(site)).len();
     let is_unnoticed = |run: &Run| {
         run.is_green()
@@ -74,7 +80,8 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let http = (site.program() == "curl").then_some(Fault::Http(503));
     let (fault, run) = std::iter::once(site.usual_failure()).chain(http).find_map(|fault| {
         let scenario = study.harmed(site, &[fault]);
-        is_unnoticed(&*study.drill(first_passes(study, site, scenario.clone()))?).then_some(())?;
+        is_unnoticed(&*study.drill(first_passes(study, retry, site, scenario.clone()))?)
+            .then_some(())?;
         Some((fault, study.prove(scenario, is_unnoticed)?))
     })?;
     // A script that says something new has noticed, and has chosen not to try again.
@@ -96,14 +103,8 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     {
         return None;
     }
-    // In an action's command, later work that builds on this call fails in its place, and that is retried.
-    let is_made_up_for = matches!(retry.shape, Shape::Action)
-        && Suspect::of(study, site).is_built_upon(site.command + 1);
-    let level = if is_made_up_for || retry.advertised(&run) == Some(1) {
-        Level::Note
-    } else {
-        Level::Warning
-    };
+    let is_mild = is_made_up_for(retry, site) || retry.advertised(&run) == Some(1);
+    let level = if is_mild { Level::Note } else { Level::Warning };
     let draft = Draft::at_site(
         level,
         study,
@@ -115,7 +116,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     .promised(retry.promise(&run))
     .happened("the failed attempt counted as a success, and the step exited 0")
     .proved_by(&run);
-    Some(match (fault, &retry.shape) {
+    let draft = match (fault, &retry.shape) {
         (Fault::Http(_), _) => {
             draft.fix("add `-f` to curl, which otherwise exits 0 on an HTTP error")
         }
@@ -123,5 +124,6 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
             draft.fix("start the command with `set -eo pipefail`: the action's shell has neither")
         }
         _ => draft,
-    })
+    };
+    Some((level, draft))
 }

@@ -34,7 +34,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let (fault, scenario) =
         hanging.into_iter().chain([site.usual_failure()]).find_map(|fault| {
             let scenario = study.harmed(site, &[fault]);
-            let look = study.drill(first_passes(study, site, scenario.clone()))?;
+            let look = study.drill(first_passes(study, retry, site, scenario.clone()))?;
             could_overrun(study, retry, site, &look).then_some((fault, scenario))
         })?;
     let scenario =

@@ -38,7 +38,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     );
     let (run, injected) = [failing, unanswered].into_iter().find_map(|(scenario, injected)| {
         // First at its own pace, which shows that it survives many passes.
-        let look = study.drill(first_passes(study, site, scenario.clone()))?;
+        let look = study.drill(first_passes(study, retry, site, scenario.clone()))?;
         (study.calls_of(site, &look).len() > 3
             && (look.timed_out() || look.step().limit.is_some()))
         .then_some(())?;

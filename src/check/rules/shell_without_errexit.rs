@@ -56,7 +56,7 @@ fn drill(it: &Suspect) -> Option<(Level, Draft)> {
     );
     let draft = match (
         own_shell(it.script, it.command),
-        it.study.shell().filter(|_| it.script.is_step()),
+        it.study.subject.shell().filter(|_| it.script.is_step()),
     ) {
         (Some(shell), _) => draft
             .related(it.script.line_of(shell), "this shell does not inherit `-e`")

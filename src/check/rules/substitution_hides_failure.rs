@@ -1,5 +1,6 @@
 //! A command that fails inside a substitution whose status nothing sees.
 
+use super::harm::Harm;
 use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::is_silenced;
 use super::syntax::{is_tested, own_frames, substitution_of};
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
     why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
           list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. It \
           is a warning where a network call's empty value reaches an output or a write, or the environment with no complaint in \
-          the log, and otherwise a note.",
+          the log. It is a note otherwise, and where later work would refuse the value.",
     fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
     examples: examples!("substitution-hides-failure"),
     examine: Examine::Step(examine),
@@ -64,7 +65,7 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let harm = it.harm_in(&run);
     let level = level_of(
         it.study,
-        harm.is_some()
+        Harm::goes_unseen(&harm)
             && it.site.profile.network
             && !it.is_noticed_in(&run)
             && !soon_shows(&it, &run),
@@ -72,9 +73,5 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let draft = it
         .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)
         .cause(it.script.source(it.command));
-    Some((
-        level,
-        harm.into_iter()
-            .fold(draft, |draft, harm| draft.happened(format!("the step exited 0, and {harm}"))),
-    ))
+    Some((level, draft.happened(Harm::ending(harm))))
 }

@@ -101,13 +101,22 @@ pub fn gravest(drafts: impl Iterator<Item = (Level, Draft)>) -> Vec<Draft> {
     note.into_iter().collect()
 }
 
+pub fn only_asks(argv: &[String]) -> bool {
+    argv.iter().skip(1).any(|word| QUESTIONS.contains(&word.as_str()))
+}
+
 /// Whether a call is made for what it does, and not for an answer.
 pub fn is_work(argv: &[String], profile: Profile) -> bool {
     let is_fetch = argv.first().is_some_and(|program| program == "git") && profile.network;
-    let only_asks = argv.iter().skip(1).any(|word| QUESTIONS.contains(&word.as_str()));
     let is_passive =
         matches!(profile.effect, Effect::Reads | Effect::Diagnostics | Effect::TearsDown);
-    !profile.status_is_answer && !only_asks && (is_fetch || !is_passive)
+    !profile.status_is_answer && !only_asks(argv) && (is_fetch || !is_passive)
+}
+
+/// Whether a call is a test or the like, on which nothing builds.
+pub fn is_check(argv: &[String]) -> bool {
+    let parts = ["test", "lint", "check", "spec", "verify"];
+    argv.iter().take(3).any(|word| parts.iter().any(|part| word.contains(part)))
 }
 
 impl<'s> Suspect<'s> {
@@ -227,10 +236,7 @@ impl Suspect<'_> {
     /// Whether later work in the script builds on this call, and would fail without it although a fake does not.
     /// A test or a write is an end in itself.
     pub fn is_built_upon(&self, after: CommandId) -> bool {
-        let is_check = |word: &String| {
-            ["test", "lint", "check", "spec", "verify"].iter().any(|part| word.contains(part))
-        };
-        let is_end = self.site.call.argv.iter().take(3).any(is_check)
+        let is_end = is_check(&self.site.call.argv)
             || matches!(self.site.profile.effect, Effect::IdempotentWrite | Effect::Creates);
         let follows = |later: &&Site| {
             later.script == self.site.script

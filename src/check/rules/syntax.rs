@@ -2,7 +2,6 @@
 
 use crate::shell::{Command, Frame, Host, Ids, Link, Word};
 use crate::sweep::{Script, Study};
-use crate::workflow::{Job, Text};
 
 /// The state of one of the shell's options at a command.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,22 +120,7 @@ impl Script {
     }
 }
 
-impl<'a> Study<'a> {
-    /// The `shell:` that applies to the step.
-    pub fn shell(&self) -> Option<&'a Text> {
-        let subject = self.subject;
-        let defaults = [
-            subject.job.and_then(Job::as_steps).map(|job| &job.defaults),
-            subject.document.as_workflow().map(|it| &it.defaults),
-        ];
-        subject
-            .step
-            .as_run()?
-            .shell
-            .as_ref()
-            .or(defaults.into_iter().flatten().find_map(|it| it.shell.as_ref()))
-    }
-
+impl Study<'_> {
     pub fn errexit(&self, script: &Script, command: &Command) -> Setting {
         self.setting(script, command, "errexit")
     }
@@ -158,7 +142,7 @@ impl<'a> Study<'a> {
             Some(_) => return Setting::TurnedOff,
             None => {}
         }
-        let started_as = match (shell, self.shell().map(|text| text.raw.trim())) {
+        let started_as = match (shell, self.subject.shell().map(|text| text.raw.trim())) {
             (Some(shell), _) => shell
                 .literal_words()
                 .take_while(|word| !word.contains(' '))

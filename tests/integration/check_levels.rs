@@ -1,0 +1,127 @@
+//! Where `check` draws the line between a warning, a note and nothing to drill.
+
+use stepdrill::{Level, StepStatus, run_check};
+
+use crate::check::{ENDS_GREEN, column};
+use crate::common::Repo;
+
+const LOOK_UP: &str = r#"      - id: look
+        run: |
+          digest=$(curl -fsS https://registry.test/latest | cut -d' ' -f1)
+          echo "digest=$digest" >> "$GITHUB_OUTPUT"
+"#;
+
+fn job(steps: &str) -> Repo {
+    Repo::with_workflow(&format!(
+        "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n{steps}"
+    ))
+}
+
+#[track_caller]
+fn level(repo: &Repo, rule: &str) -> Level {
+    let report = run_check(repo.path()).unwrap();
+    let found = report.findings.iter().find(|finding| finding.rule == rule);
+    found.unwrap_or_else(|| panic!("no {rule} in\n{report}")).level
+}
+
+#[test]
+fn an_empty_output_is_a_note_where_its_reader_would_refuse_it() {
+    for (reader, expected) in [
+        ("run: cosign sign shop@${{ steps.look.outputs.digest }}", Level::Note),
+        ("run: sed -i 's/@.*/@${{ steps.look.outputs.digest }}/' app.yml", Level::Warning),
+        ("if: steps.look.outputs.digest != ''\n        run: make", Level::Warning),
+    ] {
+        let repo = job(&format!("{LOOK_UP}      - {reader}\n"));
+        assert_eq!(level(&repo, "pipe-hides-failure"), expected, "{reader}");
+    }
+}
+
+#[test]
+fn an_error_page_is_a_note_where_later_work_would_choke_on_it() {
+    let fetch = "      - run: curl -Lo rates.csv https://bank.test/rates.csv\n";
+    assert_eq!(level(&job(fetch), "http-error-ignored"), Level::Warning);
+    let used = job(&format!("{fetch}      - run: python3 import.py rates.csv\n"));
+    assert_eq!(level(&used, "http-error-ignored"), Level::Note);
+}
+
+#[test]
+fn a_wait_that_runs_out_is_a_note_where_retried_work_follows() {
+    let wait = "for i in 1 2 3; do\n  curl -sf http://localhost:8080 && break\n  sleep 1\ndone\n";
+    assert_eq!(level(&Repo::with_script(wait), "retry-ends-green"), Level::Warning);
+    let work = "for try in 1 2; do\n  docker pull shop && exit 0\n  sleep 5\ndone\nexit 1";
+    let repo = Repo::with_script(&format!("{wait}{work}"));
+    assert_eq!(level(&repo, "retry-ends-green"), Level::Note);
+}
+
+#[test]
+fn a_retry_action_that_ends_with_dependent_work_loses_nothing() {
+    for (last, expected) in
+        [("apt-get install -y make", Level::Note), ("echo done", Level::Warning)]
+    {
+        let repo = job(&format!(
+            "      - uses: nick-fields/retry@v3
+        with:
+          timeout_minutes: 1
+          max_attempts: 3
+          command: |
+            apt-get update
+            {last}\n"
+        ));
+        assert_eq!(level(&repo, "retry-misses-failure"), expected, "{last}");
+    }
+}
+
+#[test]
+fn a_plain_list_of_commands_needs_no_run_but_all_else_gets_one() {
+    // With one call allowed, a step that is really run cannot come to an end.
+    let statuses = |start: &str| {
+        let list = "make lint; make test; make docs";
+        let repo = job(&format!("      - run: {list} 1\n      - run: {start}{list}\n"));
+        column(&repo.json(&["check", "--max-calls", "1"]), "steps", "status")
+    };
+    assert_eq!(statuses(""), ["inconclusive", "drilled"], "only the first is run");
+    for start in
+        ["set +e", "cd ci; ./build.sh", "export PATH=bin:$PATH", "make | cat", "${{ 'a && b' }}"]
+    {
+        assert_eq!(statuses(&format!("{start}; "))[1], "inconclusive", "{start}");
+    }
+    let report = run_check(job("      - run: make\n        shell: pwsh\n").path()).unwrap();
+    assert_eq!(report.steps[0].status, StepStatus::Unsupported);
+}
+
+#[test]
+fn a_script_of_the_repository_is_drilled_wherever_it_is_checked_out() {
+    let steps = "      - uses: actions/checkout@v4
+        with:
+          path: shop
+      - run: ./ci/push.sh
+        working-directory: shop\n";
+    let repo = job(steps).executable("ci/push.sh", &format!("#!/bin/bash\n{ENDS_GREEN}\n"));
+    assert_eq!(level(&repo, "retry-ends-green"), Level::Error);
+}
+
+#[test]
+fn a_failure_that_the_last_pass_cannot_reach_does_not_excuse_a_loop() {
+    let script = "for i in {0..29}; do
+  curl -sf http://localhost:8080 && break
+  if [ $i -eq 30 ]; then exit 1; fi
+  sleep 1
+done";
+    assert_eq!(level(&Repo::with_script(script), "retry-ends-green"), Level::Warning);
+}
+
+#[test]
+fn a_silent_timeout_is_a_warning_where_the_job_may_well_meet_it() {
+    for (limit, work, expected) in [
+        ("", "make test", Level::Note),
+        ("", "curl -f https://api.test/run", Level::Warning),
+        ("    timeout-minutes: 30\n", "make test", Level::Warning),
+    ] {
+        let repo = job(&format!(
+            "      - run: {work}
+      - if: failure()
+        run: curl -f -d broken https://hooks.slack.com/services/x\n{limit}"
+        ));
+        assert_eq!(level(&repo, "alert-misses-timeout"), expected, "{work}");
+    }
+}
