@@ -18,7 +18,7 @@ pub fn run() -> Result<()> {
         installed("shellcheck"),
     ) else {
         skip(
-            "check",
+            "corpus",
             "it needs corpus/repos in STEPDRILL_SHARED, and actionlint and shellcheck on PATH",
         );
         return Ok(());

@@ -4,6 +4,8 @@
 
 #![allow(clippy::print_stdout, reason = "the tables are what a benchmark is for")]
 
+mod checkout;
+mod commands;
 mod contender;
 mod corpus;
 mod history;
@@ -21,12 +23,15 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Subject = fn() -> Result<()>;
 
 const SUBJECTS: &[(&str, Subject)] = &[
-    ("check", corpus::run),
+    ("corpus", corpus::run),
+    ("commands", commands::run),
+    ("checkout", checkout::run),
     ("process", process::run),
     ("history", history::run),
     ("library", library::run),
     ("matrix", scaling::matrix),
     ("steps", scaling::steps),
+    ("calls", scaling::calls),
     ("simulation", simulation::run),
 ];
 

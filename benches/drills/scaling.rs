@@ -25,6 +25,12 @@ pub fn steps() -> Result<()> {
     })
 }
 
+pub fn calls() -> Result<()> {
+    compare("calls", [20, 200], |calls| {
+        format!("{HEAD}    steps:\n      - run: for n in {{1..{calls}}}; do deploy $n; done\n")
+    })
+}
+
 /// A step that makes one faked call and writes an output.
 fn step(value: &str) -> String {
     format!("      - run: deploy {value} && echo \"done={value}\" >> \"$GITHUB_OUTPUT\"\n")

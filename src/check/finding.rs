@@ -8,6 +8,12 @@ use super::sources::Lines;
 use crate::trace::{Scenario, Trace};
 
 /// How much a finding matters.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/broken.yml")?;
+/// assert!(report.findings[0].level > stepdrill::Level::Warning);
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -20,6 +26,13 @@ pub enum Level {
 }
 
 /// A failure path that does not work, with the drill that shows it.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/broken.yml")?;
+/// let finding = &report.findings[0];
+/// assert_eq!((finding.rule, finding.line), ("retry-ends-green", 10));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -81,6 +94,12 @@ impl Finding {
 }
 
 /// A line that takes part in a finding.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/broken.yml")?;
+/// assert_eq!(report.findings[0].related[0].label, "this never succeeds");
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Related {
@@ -97,6 +116,12 @@ pub struct Proof {
 }
 
 /// How far one `run:` step was drilled.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/broken.yml")?;
+/// assert_eq!(report.steps[0].job.as_deref(), Some("release"));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StepReport {
@@ -118,10 +143,16 @@ pub struct StepReport {
 }
 
 /// How far a step was drilled. Only the first is a pass.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/broken.yml")?;
+/// assert_eq!(report.steps[0].status, stepdrill::StepStatus::Drilled);
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StepStatus {
-    /// Every call in it was reached.
+    /// Every call in it was reached, or its outcome is certain without a run.
     Drilled,
     /// Some call was never reached.
     Partial,
@@ -148,6 +179,12 @@ impl StepStatus {
 }
 
 /// All that one check found. It displays as `stepdrill check` prints it.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/retry-ends-green/fixed.yml")?;
+/// assert!(report.passed(), "{report}");
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Default, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {

@@ -12,6 +12,12 @@ use crate::trace::{Scenario, StandIn};
 const CANCEL_AT: Duration = Duration::from_secs(30);
 
 /// A way in which a job, a step or a run ends.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/alert-misses-timeout/broken.yml")?;
+/// assert!(report.findings[0].endings[0].misses.contains(&stepdrill::Ending::Timeout));
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
@@ -28,6 +34,12 @@ pub enum Ending {
 }
 
 /// Which endings of one job or workflow an alert hears of.
+///
+/// ```
+/// let report = stepdrill::run_check("workflows-under-test/alert-misses-timeout/broken.yml")?;
+/// assert_eq!(report.findings[0].endings[0].hears, [stepdrill::Ending::Failure]);
+/// # Ok::<(), stepdrill::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Hearing {
