@@ -125,3 +125,23 @@ fn a_silent_timeout_is_a_warning_where_the_job_may_well_meet_it() {
         assert_eq!(level(&repo, "alert-misses-timeout"), expected, "{work}");
     }
 }
+
+#[test]
+fn a_poll_that_dies_is_a_warning_and_a_retry_of_work_an_error() {
+    for (call, expected) in
+        [("az resource list", Level::Warning), ("terraform apply", Level::Error)]
+    {
+        let script = format!(
+            "for attempt in 1 2 3; do\n  out=$({call})\n  [ -n \"$out\" ] && exit 0\n  sleep 5\ndone\nexit 1"
+        );
+        assert_eq!(level(&Repo::with_script(&script), "retry-dies-early"), expected, "{call}");
+    }
+}
+
+#[test]
+fn a_gate_is_not_blamed_for_an_outage_that_the_next_call_would_show() {
+    let gate = "n=$(curl -s https://api.test/errors | wc -l)\nif [ $n -gt 0 ]; then exit 1; fi\n";
+    assert_eq!(level(&Repo::with_script(gate), "error-passes-gate"), Level::Warning);
+    let again = Repo::with_script(&format!("{gate}curl -s https://api.test/errors"));
+    assert_eq!(run_check(again.path()).unwrap().findings, []);
+}

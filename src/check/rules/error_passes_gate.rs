@@ -5,7 +5,7 @@ use super::syntax::{is_silenced, is_tested, own_frames, readers_of, substitution
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::shell::{Command, Frame, Host};
-use crate::sweep::{Retry, Run, Runs, Study, is_failing_exit};
+use crate::sweep::{Retry, Run, Runs, Site, Study, is_failing_exit};
 use crate::trace::{self, Fault};
 
 pub const RULE: Rule = Rule {
@@ -64,6 +64,15 @@ fn passes_through_fake(it: &Suspect, gate: &Command) -> bool {
         .any(|command| substitution_of(command).is_some() || command.is_fed() || is_tested(command))
 }
 
+/// Whether a later call goes to the same address. In a real outage it fails too, which these drills do not show.
+fn is_asked_again(it: &Suspect) -> bool {
+    let Some(address) = it.site.call.argv.iter().find(|word| word.contains("://")) else {
+        return false;
+    };
+    let is_later = |other: &&Site| other.spot() > it.site.spot() && !it.study.is_handler(other);
+    it.study.sites.iter().filter(is_later).any(|other| other.call.argv.contains(address))
+}
+
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let Suspect { study, site, script, command } = it;
     let is_read = |it: &Command| {
@@ -78,7 +87,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let is_asked = readers_of(command).is_none()
         && matches!(substitution_of(command), None | Some(Host::Assignment { .. }))
         && own_frames(command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
-    let gates = Some(it.gates()).filter(|gates| !gates.is_empty() && !is_asked)?;
+    let gates =
+        Some(it.gates()).filter(|gates| !gates.is_empty() && !is_asked && !is_asked_again(&it))?;
     let prints_status = site.call.argv.iter().any(|word| word.contains("_code}"));
     let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
     let passes = |run: &Run| run.is_green() && it.has_failed_in(run);

@@ -3,6 +3,7 @@
 use super::attempts::{first_passes, is_counting};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
 use crate::shell::{Command, Frame};
 use crate::sweep::{Retry, Run, Shape, Site, Study};
 use crate::trace::counted;
@@ -121,7 +122,7 @@ fn expects_failure(study: &Study, retry: &Retry, site: &Site) -> bool {
         || retry.speaks_of_attempts
             && (hides_errors
                 || site.program() == "curl" && !site.is_local()
-                || retry.is_few_attempts())
+                || retry.is_few_attempts() && site.profile.effect != Effect::Reads)
 }
 
 fn draft(
