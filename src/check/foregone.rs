@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::rules::output_spans_lines::prose_in;
 use super::rules::syntax::{has_letter, is_silenced, writes_for_later_steps};
 use crate::fakes::{self, Treatment};
-use crate::runner;
 use crate::shell::{Command, CommandKind, Frame, Link, Word};
 use crate::sweep::{Runs, Script, Subject};
 use crate::trace::Scenario;
@@ -21,8 +20,8 @@ const UNTELLING_WORDS: [&str; 3] = ["ssh", "watch", "wait"];
 /// They change which programs run, or how the shell starts.
 const STEERING_VARIABLES: [&str; 3] = ["PATH", "BASH_ENV", "SHELLOPTS"];
 
-/// Whether the step's outcome is certain under every fault.
-pub fn is_foregone(subject: &Subject, base: &Scenario) -> bool {
+/// Whether the step's outcome is certain under every fault. `filled` is its script with its expressions filled in.
+pub fn is_foregone(subject: &Subject, filled: &str, base: &Scenario) -> bool {
     let script = &subject.parse();
     let has_errexit = subject.shell().is_none_or(|shell| {
         ["bash", "sh"].contains(&shell.raw.trim()) || has_letter(shell.raw.split(' '), 'e')
@@ -30,17 +29,12 @@ pub fn is_foregone(subject: &Subject, base: &Scenario) -> bool {
     let mut variables = subject.env_maps().flat_map(Node::entries).map(|(name, _)| &name.raw);
     let adds_programs = !(base.file.is_empty() && base.stub.is_empty() && base.real.is_empty());
     let is_straight = |script: &Script| Reading { subject, script }.is_straight();
-    // The rehearsal shows that the shell can be drilled, and what the expressions make of the script.
     let stays_straight = || {
-        let trace = runner::rehearse(subject.repository, subject.document, &subject.aim(base));
-        let text = trace.ok().and_then(|mut it| it.jobs.pop()?.steps.pop()?.script);
-        text.is_some_and(|text| {
-            text == script.text || is_straight(&Script::new(String::new(), text, None, [].into()))
-        })
+        filled == script.text
+            || is_straight(&Script::new(String::new(), filled.into(), None, [].into()))
     };
     has_errexit
         && !adds_programs
-        && !subject.is_retry_action()
         && is_straight(script)
         && !variables.any(|name| STEERING_VARIABLES.contains(&name.as_str()))
         && prose_in(subject, script).is_none()

@@ -18,12 +18,11 @@ mod settings;
 mod shard;
 mod sources;
 mod step;
+mod steps;
 mod text;
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -39,9 +38,7 @@ pub use settings::Settings;
 #[cfg(feature = "cli")]
 pub use {baseline::BASELINE_FILE, excerpt::located, request::Request, shard::Shard, text::View};
 
-use self::foregone::is_foregone;
-use self::sameness::CleanSteps;
-use self::step::Checked;
+use self::steps::check_steps;
 use crate::suggest::did_you_mean;
 use crate::sweep::Subject;
 use crate::workflow::{Document, Repository};
@@ -70,7 +67,7 @@ fn check_files(
         documents.iter().flat_map(|document| Subject::all(repository, document)).collect();
     let setting = graph::Setting::new(repository, &documents, settings);
     let (checked, graph_findings): (_, Vec<_>) = rayon::join(
-        || check_steps(&subjects, settings, progress),
+        || check_steps(&subjects, &settings.base, progress),
         || documents.par_iter().flat_map_iter(|it| setting.check(it)).collect(),
     );
     for (subject, checked) in subjects.iter().zip(checked) {
@@ -82,32 +79,6 @@ fn check_files(
     let listed = documents.iter().filter(|_| settings.lists_endings);
     report.endings = listed.flat_map(|it| setting.endings(it)).collect();
     Ok(report)
-}
-
-/// Each step's result, in order. The slowest are begun first, so that no core is left with one at the end.
-fn check_steps(
-    subjects: &[Subject],
-    settings: &Settings,
-    progress: &(dyn Fn(usize, usize) + Sync),
-) -> Vec<Result<Checked>> {
-    let (clean, done) = (CleanSteps::default(), AtomicUsize::new(0));
-    // One is run all the same, so that nothing passes on a machine that cannot drill.
-    let witness = subjects.iter().position(|it| is_foregone(it, &settings.base));
-    let mut queue: Vec<_> = subjects.iter().enumerate().collect();
-    queue.sort_by_cached_key(|(_, it)| {
-        Reverse((it.script.raw.contains("sleep"), it.script.raw.len()))
-    });
-    let check = |(index, subject): (usize, &Subject)| {
-        let checked = match Some(index) != witness && is_foregone(subject, &settings.base) {
-            true => Ok(Checked::CLEAN),
-            false => clean.check(*subject, &settings.base),
-        };
-        progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
-        (index, checked)
-    };
-    let mut checked: Vec<_> = queue.into_iter().par_bridge().map(check).collect();
-    checked.sort_by_key(|(index, _)| *index);
-    checked.into_iter().map(|(_, checked)| checked).collect()
 }
 
 /// The rule of this name, or an error with the nearest names.

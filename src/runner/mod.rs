@@ -79,7 +79,8 @@ pub fn play_directed(
     play_until(repository, document, scenario, director, Extent::Whole)
 }
 
-/// Plays the scenario with no sandbox: each `run:` script is filled in and put in the trace, and succeeds.
+/// Plays the scenario with no sandbox: each `run:` step succeeds at once, and its trace has its script and its whole
+/// environment.
 pub fn rehearse(
     repository: &Repository,
     document: &Document,

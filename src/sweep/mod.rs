@@ -4,6 +4,7 @@
 
 mod aim;
 mod flow;
+mod given;
 mod guards;
 mod mend;
 mod reach;
@@ -18,6 +19,7 @@ mod subject;
 mod supply;
 mod tweaks;
 
+pub use given::Given;
 pub use guards::Guard;
 pub use reach::Coverage;
 pub use retry::{Retry, Shape};

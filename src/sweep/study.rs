@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::site::spot_of;
 use super::steer::Steering;
 use super::tweaks::{Tweaks, Want};
-use super::{Run, Script, Site, Subject};
+use super::{Given, Run, Script, Site, Subject};
 use crate::shell::Command;
 use crate::trace::{Assumed, Call, Fault, Rule, Scenario};
 use crate::{Error, Result, runner};
@@ -66,13 +66,24 @@ impl Study<'_> {
             run.step().limit.is_none() && run.step().footprint.absent_tools.is_empty() && holds(run)
         };
         let run = self.drill(scenario).filter(proves)?;
-        if run.trace.assumed.iter().any(|value| value.invented) {
-            self.drill(Scenario { variant: 1, ..run.scenario.clone() }).filter(proves)?;
+        let other = Scenario { variant: 1, ..run.scenario.clone() };
+        if run.trace.assumed.iter().any(|value| value.invented)
+            && self.differ(&run.scenario, &other)
+        {
+            self.drill(other).filter(proves)?;
         }
         // Steering may have aimed a fault at a call that this run never makes, and a replay would complain of it.
         let mut scenario = run.scenario.clone();
         scenario.fail.retain(|rule| !run.trace.unmatched.contains(&rule.to_string()));
         self.drill(scenario).filter(proves)
+    }
+
+    /// Whether the scripts could tell the invented values of one scenario from those of another.
+    fn differ(&self, one: &Scenario, other: &Scenario) -> bool {
+        let scripts: Vec<&str> = self.scripts.iter().map(|it| it.text.as_str()).collect();
+        let given = |scenario| Given::to(&self.subject, scenario).map(|it| it.read_by(&scripts));
+        let reads_event = scripts.iter().any(|text| text.contains("GITHUB_EVENT_PATH"));
+        reads_event || given(one).is_none_or(|one| Some(one) != given(other))
     }
 
     /// The run that got furthest with nothing wrong. It need not be green.

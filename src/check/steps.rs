@@ -1,0 +1,68 @@
+//! Checking all of a repository's steps, with as few runs as their text allows.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::finding::StepStatus;
+use super::foregone::is_foregone;
+use super::sameness::likeness;
+use super::step::{Checked, check_step};
+use crate::Result;
+use crate::sweep::{Given, Subject};
+use crate::trace::Scenario;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Kind {
+    Foregone,
+    Like(Vec<String>),
+    /// Like no other: the step with this index.
+    Unique(usize),
+}
+
+/// Each step's result, in order. `progress` hears how many of how many are done.
+pub fn check_steps(
+    subjects: &[Subject],
+    base: &Scenario,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Vec<Result<Checked>> {
+    let kind_of = |(index, subject): (usize, &Subject)| match Given::to(subject, &subject.aim(base))
+    {
+        Some(given) if is_foregone(subject, &given.script, base) => Kind::Foregone,
+        given => given.and_then(|it| likeness(subject, it)).map_or(Kind::Unique(index), Kind::Like),
+    };
+    let kinds: Vec<_> = subjects.par_iter().enumerate().map(kind_of).collect();
+    let mut groups: HashMap<Kind, Vec<usize>> = HashMap::new();
+    for (index, kind) in kinds.into_iter().enumerate() {
+        groups.entry(kind).or_default().push(index);
+    }
+    // The slowest are begun first, so that no core is left with one at the end.
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_cached_key(|(_, members)| {
+        let script = &subjects[members[0]].script.raw;
+        Reverse((script.contains("sleep"), script.len()))
+    });
+
+    let done = AtomicUsize::new(0);
+    let finish = |index: usize, checked| {
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
+        (index, checked)
+    };
+    // Even of the foregone steps one is run, so that nothing passes on a machine that cannot drill.
+    let check_group = |(kind, members): (Kind, Vec<usize>)| {
+        let first = check_step(subjects[members[0]], base);
+        let is_clean = |it: &Checked| it.findings.is_empty() && it.status == StepStatus::Drilled;
+        let is_settled = kind == Kind::Foregone || first.as_ref().is_ok_and(is_clean);
+        let check = |&index: &usize| match is_settled {
+            true => finish(index, Ok(Checked::CLEAN)),
+            false => finish(index, check_step(subjects[index], base)),
+        };
+        let rest: Vec<_> = members[1..].par_iter().map(check).collect();
+        rest.into_iter().chain([finish(members[0], first)])
+    };
+    let mut checked: Vec<_> = groups.into_iter().par_bridge().flat_map_iter(check_group).collect();
+    checked.sort_by_key(|(index, _)| *index);
+    checked.into_iter().map(|(_, checked)| checked).collect()
+}
