@@ -145,3 +145,23 @@ fn a_gate_is_not_blamed_for_an_outage_that_the_next_call_would_show() {
     let again = Repo::with_script(&format!("{gate}curl -s https://api.test/errors"));
     assert_eq!(run_check(again.path()).unwrap().findings, []);
 }
+
+#[test]
+fn a_lost_installer_is_a_note_only_where_its_program_is_needed() {
+    let install = "      - run: curl -sSL https://get.test/helm.sh | bash\n";
+    for (next, expected) in [("echo ready", Level::Warning), ("helm upgrade shop .", Level::Note)] {
+        let repo = job(&format!("{install}      - run: {next}\n"));
+        assert_eq!(level(&repo, "pipe-hides-failure"), expected, "{next}");
+    }
+}
+
+#[test]
+fn work_that_an_exhausted_wait_skips_does_not_excuse_it() {
+    let script = r#"for i in {1..12}; do
+  key=$(aws s3 ls s3://builds/) || true
+  [ -n "$key" ] && break
+  sleep 60
+done
+if [ -z "$key" ]; then echo "Error: no build"; else aws s3 cp "s3://builds/$key" .; fi"#;
+    assert_eq!(level(&Repo::with_script(script), "retry-ends-green"), Level::Warning);
+}

@@ -5,7 +5,7 @@ use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::{Setting, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, Frame, Host};
+use crate::shell::{Command, Frame, Hints, Host};
 use crate::sweep::{Retry, Runs, Study};
 
 pub const RULE: Rule = Rule {
@@ -71,10 +71,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     }
     let run = it.lost()?;
     let harm = match is_purpose {
-        true if is_installer => Some(Harm {
-            text: "nothing was installed".into(),
-            is_silent: it.study.subject.neighbours().1.iter().all(|step| step.as_run().is_none()),
-        }),
+        true if is_installer => {
+            Some(Harm { text: "nothing was installed".into(), is_silent: !is_used_later(&it) })
+        }
         true => Some(Harm { text: "the job went on".into(), is_silent: true }),
         // A local helper that prints a value hardly ever fails.
         false => it.harm_in(&run).filter(|_| it.site.profile.network),
@@ -101,4 +100,30 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let draft =
         draft.cause(if is_captured { it.site.name() } else { it.script.source(it.command).into() });
     Some((level, draft.happened(Harm::ending(harm))))
+}
+
+/// Whether the job goes on to run a program that the installer's address names, and so would fail for want of it.
+fn is_used_later(it: &Suspect) -> bool {
+    let address = it
+        .site
+        .call
+        .argv
+        .iter()
+        .find(|word| word.contains("://"))
+        .map(|url| url.to_lowercase())
+        .unwrap_or_default();
+    let is_named = |program: &str| {
+        !INTERPRETERS.contains(&program)
+            && address.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| {
+                word == program.trim_end_matches('x')
+                    || word == program
+                    || program.len() > 3 && word.starts_with(program)
+            })
+    };
+    let runs_it = |hints: &Hints, from| {
+        hints.commands.iter().skip(from).filter_map(Command::program).any(is_named)
+    };
+    let mut later = it.study.subject.neighbours().1.iter().filter_map(|step| step.as_run());
+    runs_it(&it.script.hints, it.command.id + 1)
+        || later.any(|run| runs_it(&Hints::recalled(&run.script.raw), 0))
 }

@@ -50,11 +50,11 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
         retry.probes.iter().rev().find_map(|site| drill(study, retries, retry, site))
     };
     let (mild, grave): (Vec<_>, Vec<_>) = retries.iter().filter(is_candidate).partition(|retry| {
-        retry.probes.iter().all(|site| is_tried_next(study, retries, retry, site))
+        retry.probes.iter().all(|site| !next_work(study, retries, retry, site).is_empty())
     });
     let mut drafts: Vec<_> = grave.into_iter().filter_map(drilled).collect();
     if drafts.is_empty() {
-        // These give a note at most, which is not worth a long run where the script asks again afterwards.
+        // These mostly give a note, which is not worth a long run where the script asks again afterwards.
         let is_asked_again = |retry: &Retry| {
             retry.probes.iter().any(|site| outage(study, site) != study.failing(site))
         };
@@ -134,9 +134,10 @@ fn drill(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> Option
     }
     let is_write =
         matches!(site.profile.effect, Effect::IdempotentWrite | Effect::Creates | Effect::Deploys);
+    let is_made = |later| !study.calls_of(later, &run).is_empty();
     let level = match is_deliberate(study, retry, site, &run) {
         true => Level::Note,
-        false if is_tried_next(study, retries, retry, site) => Level::Note,
+        false if next_work(study, retries, retry, site).into_iter().any(is_made) => Level::Note,
         false if is_write && retry.is_few_attempts() => Level::Error,
         false => Level::Warning,
     };
@@ -149,8 +150,8 @@ fn drill(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> Option
     Some(draft.proved_by(&run))
 }
 
-/// Whether the script goes straight on to work or a check that would fail without what it waited for, although a fake does not.
-fn is_tried_next(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> bool {
+/// The work and the checks after a wait that would fail without what it waited for, although a fake does not.
+fn next_work<'s>(study: &'s Study, retries: &[Retry], retry: &Retry, site: &Site) -> Vec<&'s Site> {
     let is_retried_work = |later: &Site| {
         later.profile.effect != Effect::Reads
             && retries.iter().flat_map(|it| &it.probes).any(|probe| probe.spot() == later.spot())
@@ -178,8 +179,8 @@ fn is_tried_next(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -
                     )
                 }))
     };
-    (site.profile.effect == Effect::Reads || only_asks(&site.call.argv))
-        && study.sites.iter().filter(is_work).any(|later| !study.is_handler(later))
+    let is_wait = site.profile.effect == Effect::Reads || only_asks(&site.call.argv);
+    study.sites.iter().filter(is_work).filter(|later| is_wait && !study.is_handler(later)).collect()
 }
 
 /// Whether the loop was left by another of its probes, as when it accepts either of two answers.
