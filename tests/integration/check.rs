@@ -310,3 +310,20 @@ jobs:
         (&"retry-dies-early".into(), &9.into())
     );
 }
+
+#[test]
+fn one_thread_and_many_print_the_same_bytes() {
+    let folders = fs::read_dir(Path::new(ROOT).join("workflows-under-test")).unwrap();
+    let broken =
+        folders.filter_map(|it| fs::read_to_string(it.ok()?.path().join("broken.yml")).ok());
+    let repo = broken.enumerate().fold(Repo::empty(), |repo, (number, text)| {
+        repo.file(&format!(".github/workflows/{number}.yml"), &text)
+    });
+    let [one, many] = ["1", "6"].map(|threads| {
+        let mut command = repo.command();
+        command.env("RAYON_NUM_THREADS", threads).args(["check", "--format", "json"]);
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    });
+    assert!(one.contains("retry-dies-early"));
+    assert_eq!(one, many);
+}
