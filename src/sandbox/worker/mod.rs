@@ -200,6 +200,8 @@ fn serve(parent: &Parent) -> io::Result<()> {
             }
         }
         let job = job.as_mut().ok_or_else(|| io::Error::other("no session is open"))?;
+        // Processes may have exited since the last turn, and the wait for this request took the signals.
+        job.reap();
         let pause = if job.terminal.is_some() { job.converse()? } else { job.advance(until)? };
         parent.send(&Reply::Paused { pause, now: job.now })?;
     }

@@ -129,7 +129,7 @@ impl Job<'_> {
         Ok(if halted { Stir::Halt } else { Stir::Work })
     }
 
-    fn reap(&mut self) {
+    pub fn reap(&mut self) {
         loop {
             let (pid, status) =
                 match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
