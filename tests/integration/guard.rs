@@ -327,7 +327,10 @@ fn the_action_builds_only_on_a_cache_miss_and_with_a_compiler_that_will_do() -> 
 {
     let with = |version: &str| {
         Ok::<_, stepdrill::Error>(
-            Drill::open("action.yml")?.reply("rustc", &format!("rustc {version} (abc)")),
+            // The first step hashes all of the source, which is slow on a busy machine.
+            Drill::open("action.yml")?
+                .max_real_time("2m")
+                .reply("rustc", &format!("rustc {version} (abc)")),
         )
     };
     with("1.100.0")?
