@@ -10,6 +10,9 @@ const OUTWARD_WORDS: [&str; 4] = ["exit", "watch", "wait", "GITHUB_EVENT"];
 pub fn likeness(subject: &Subject, given: Given) -> Option<Vec<String>> {
     let (run, job) = (subject.step.as_run()?, subject.job.and_then(Job::as_steps)?);
     let (source, script) = (&subject.document.source().text, &run.script.raw);
+    if OUTWARD_WORDS.iter().any(|word| script.contains(word)) {
+        return None;
+    }
     let written = |node: &Node| match &node.kind {
         NodeKind::Text(text) => text.raw.clone(),
         _ => source.get(node.place.span.clone()).unwrap_or_default().to_owned(),
@@ -34,9 +37,7 @@ pub fn likeness(subject: &Subject, given: Given) -> Option<Vec<String>> {
     let nodes = [Some(&job.runs_on), job.container.as_ref()].into_iter().chain(limits);
     key.extend(nodes.map(|node| node.map(written).unwrap_or_default()));
     key.push(format!("{} {}", subject.may_fail(), subject.is_aftermath()));
-    if script.contains("if ") && OUTWARD_WORDS.iter().any(|word| script.contains(word))
-        || written(&job.runs_on).contains("${{")
-    {
+    if written(&job.runs_on).contains("${{") {
         key.push(format!("{} {}", subject.file(), subject.job?.id));
     }
     Some(key)

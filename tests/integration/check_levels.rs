@@ -165,3 +165,13 @@ done
 if [ -z "$key" ]; then echo "Error: no build"; else aws s3 cp "s3://builds/$key" .; fi"#;
     assert_eq!(level(&Repo::with_script(script), "retry-ends-green"), Level::Warning);
 }
+
+#[test]
+fn a_step_is_not_excused_by_a_twin_whose_result_is_asked_for() {
+    let watch = "      - run: gh run watch 7\n        env: {GH_TOKEN: x}\n";
+    let ask = "      - run: gh run view 7 --json conclusion\n        env: {GH_TOKEN: x}\n";
+    assert_eq!(
+        level(&job(&format!("{watch}{ask}{watch}")), "watch-ignores-result"),
+        Level::Warning
+    );
+}
