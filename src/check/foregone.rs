@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::rules::output_spans_lines::prose_in;
-use super::rules::syntax::{has_letter, is_silenced, writes_for_later_steps};
+use super::rules::syntax::{has_letter, is_silenced, starts_with_option, writes_for_later_steps};
 use crate::fakes::{self, Treatment};
 use crate::shell::{Command, CommandKind, Frame, Link, Word};
 use crate::sweep::{Runs, Script, Subject};
@@ -23,9 +23,6 @@ const STEERING_VARIABLES: [&str; 3] = ["PATH", "BASH_ENV", "SHELLOPTS"];
 /// Whether the step's outcome is certain under every fault. `filled` is its script with its expressions filled in.
 pub fn is_foregone(subject: &Subject, filled: &str, base: &Scenario) -> bool {
     let script = &subject.parse();
-    let has_errexit = subject.shell().is_none_or(|shell| {
-        ["bash", "sh"].contains(&shell.raw.trim()) || has_letter(shell.raw.split(' '), 'e')
-    });
     let mut variables = subject.env_maps().flat_map(Node::entries).map(|(name, _)| &name.raw);
     let adds_programs = !(base.file.is_empty() && base.stub.is_empty() && base.real.is_empty());
     let is_straight = |script: &Script| Reading { subject, script }.is_straight();
@@ -33,7 +30,7 @@ pub fn is_foregone(subject: &Subject, filled: &str, base: &Scenario) -> bool {
         filled == script.text
             || is_straight(&Script::new(String::new(), filled.into(), None, [].into()))
     };
-    has_errexit
+    starts_with_option(subject, "errexit")
         && !adds_programs
         && is_straight(script)
         && !variables.any(|name| STEERING_VARIABLES.contains(&name.as_str()))

@@ -111,7 +111,7 @@ impl JobRun<'_, '_> {
         let script = Script::render(&run.script, &mut self.view(&frame.contexts))?;
         if self.run.is_rehearsal {
             underway.trace.script = Some(script.text);
-            underway.trace.env = self.process_env(&frame.contexts).into_iter().collect();
+            underway.trace.env = self.process_env(&frame.contexts);
             return Ok(Work::Over(Conclusion::Success));
         }
         if container.is_some() {

@@ -19,7 +19,7 @@ impl Given {
         subject.step.as_run().filter(|_| scenario.replace_step.is_empty())?;
         let mut trace = runner::rehearse(subject.repository, subject.document, scenario).ok()?;
         let step = trace.jobs.pop()?.steps.pop()?;
-        Some(Self { script: step.script?, env: step.env.into_iter().collect() })
+        Some(Self { script: step.script?, env: step.env })
     }
 
     /// Without the variables that none of these scripts names.

@@ -75,9 +75,11 @@ fn gives_up_loudly(retry: &Retry) -> bool {
         .iter()
         .skip(repeated.commands.end)
         .find(|it| it.runs_any(&["exit", "return"]));
+    let tested_before = |exit: &Command| {
+        script.guards(exit).next().map(|guard| script.tested_by(&guard)).unwrap_or_default()
+    };
     let guards_failure = |exit: &Command| {
-        let tested =
-            script.guards(exit).next().map(|guard| script.tested_by(&guard)).unwrap_or_default();
+        let tested = tested_before(exit);
         let counts = |name: &str| {
             facts.counters.contains(name) || repeated.variable.as_deref() == Some(name)
         };
@@ -98,7 +100,7 @@ fn gives_up_loudly(retry: &Retry) -> bool {
     let last_item = repeated.items.last().map(|item| item.text.trim_end_matches(['}', ')', '"']));
     let last_value = last_item.and_then(|text| text.rsplit([' ', '.']).next());
     let is_on_last_pass = |exit: &Command| {
-        let tested = script.guards(exit).next().map(|it| script.tested_by(&it)).unwrap_or_default();
+        let tested = tested_before(exit);
         let holds = |test| last_value.and_then(|value| holds_for(test, value)) == Some(true);
         tested.len() == 1
             && script.tests_of(tested.start).any(holds)

@@ -1,7 +1,7 @@
 //! What the text says about the fate of a command's status. It picks candidates, and never gives a verdict.
 
 use crate::shell::{Command, Frame, Host, Ids, Link, Word};
-use crate::sweep::{Script, Study};
+use crate::sweep::{Script, Study, Subject};
 
 /// The state of one of the shell's options at a command.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -142,27 +142,33 @@ impl Study<'_> {
             Some(_) => return Setting::TurnedOff,
             None => {}
         }
-        let started_as = match (shell, self.subject.shell().map(|text| text.raw.trim())) {
-            (Some(shell), _) => shell
-                .literal_words()
-                .take_while(|word| !word.contains(' '))
-                .collect::<Vec<_>>()
-                .join(" "),
-            _ if !script.is_step() => script
-                .text
-                .lines()
-                .next()
-                .filter(|line| line.starts_with("#!"))
-                .unwrap_or_default()
-                .into(),
-            (_, Some("bash")) => "-e pipefail".into(),
-            (_, None | Some("sh")) => "-e".into(),
-            (_, Some(line)) => line.into(),
+        let is_on = match shell {
+            Some(shell) => {
+                let words = shell.literal_words().take_while(|word| !word.contains(' '));
+                turns_on(&words.collect::<Vec<_>>().join(" "), option)
+            }
+            None if script.is_step() => starts_with_option(&self.subject, option),
+            None => {
+                let shebang = script.text.lines().next().filter(|line| line.starts_with("#!"));
+                shebang.is_some_and(|line| turns_on(line, option))
+            }
         };
-        let is_on = started_as.contains(option)
-            || option == "errexit" && has_letter(started_as.split(' '), 'e');
         if is_on { Setting::On } else { Setting::NeverOn }
     }
+}
+
+/// Whether the step's own shell is started with an option on.
+pub fn starts_with_option(subject: &Subject, option: &str) -> bool {
+    let line = match subject.shell().map(|text| text.raw.trim()) {
+        Some("bash") => "-e pipefail",
+        None | Some("sh") => "-e",
+        Some(line) => line,
+    };
+    turns_on(line, option)
+}
+
+fn turns_on(command_line: &str, option: &str) -> bool {
+    command_line.contains(option) || option == "errexit" && has_letter(command_line.split(' '), 'e')
 }
 
 /// The `bash -c` whose script holds a command.

@@ -56,7 +56,7 @@ impl<'a> Retry<'a> {
 
     /// One for each loop with a faulted call, so that no loop is credited with another's calls.
     fn all_of(step: &'a StepTrace) -> Vec<Self> {
-        let hints = Hints::of(step.script.as_deref().unwrap_or_default());
+        let hints = Hints::recalled(step.script.as_deref().unwrap_or_default());
         let outermost = |call: &Call| hints.loops.iter().position(|it| is_in(step, call, &it.span));
         let placed: Vec<_> = step.calls.iter().map(|call| (outermost(call), call)).collect();
         let any_faulted = step.calls.iter().any(is_faulted);
