@@ -1,16 +1,18 @@
 //! Repositories repeat their steps. One that is just like a step with nothing wrong is not drilled again.
 
+use super::rules::harmless_status_fails_step::commits_blindly;
+use super::rules::missing_tool_passes_guard::absent_tools;
+use super::rules::output_lacks_newline::may_print_file_in_block;
+use super::rules::watch_ignores_result::results_asked_for;
 use crate::sweep::{Given, Run, Subject};
 use crate::workflow::{Job, Node, NodeKind};
-
-/// With these a finding can depend on the steps around it, or on the event's payload.
-const OUTWARD_WORDS: [&str; 4] = ["exit", "watch", "wait", "GITHUB_EVENT"];
 
 /// The text of all that a step's result depends on. `None` for a step that is always drilled.
 pub fn likeness(subject: &Subject, rehearsal: &Run) -> Option<Vec<String>> {
     let (run, job) = (subject.step.as_run()?, subject.job.and_then(Job::as_steps)?);
     let (source, script) = (&subject.document.source().text, &run.script.raw);
-    if OUTWARD_WORDS.iter().any(|word| script.contains(word)) {
+    // The key does not hold the event's payload.
+    if script.contains("GITHUB_EVENT") {
         return None;
     }
     let written = |node: &Node| match &node.kind {
@@ -36,9 +38,33 @@ pub fn likeness(subject: &Subject, rehearsal: &Run) -> Option<Vec<String>> {
     let limits = [&job.timeout_minutes, &subject.step.timeout_minutes].map(Option::as_ref);
     let nodes = [Some(&job.runs_on), job.container.as_ref()].into_iter().chain(limits);
     key.extend(nodes.map(|node| node.map(written).unwrap_or_default()));
-    key.push(format!("{} {}", subject.may_fail(), subject.is_aftermath()));
+    key.push(context(subject));
     if written(&job.runs_on).contains("${{") {
         key.push(format!("{} {}", subject.file(), subject.job?.id));
     }
     Some(key)
+}
+
+/// What the rules read around a step to decide whether it has a finding. A step with a note excuses no other, so
+/// what only sets a level need not be here.
+fn context(subject: &Subject) -> String {
+    let role = (
+        subject.may_fail(),
+        subject.is_aftermath(),
+        subject.is_sideline(),
+        subject.follows_failure(),
+    );
+    let is_last = subject.neighbours().1.is_empty();
+    let file = may_print_file_in_block(subject).then(|| subject.file());
+    format!(
+        "{:?}",
+        (
+            role,
+            is_last,
+            file,
+            absent_tools(subject),
+            commits_blindly(subject),
+            results_asked_for(subject)
+        )
+    )
 }

@@ -59,6 +59,8 @@ pub struct Profile {
     pub failure_status: u8,
     /// Whether it uses the network, so that it can hang or get an HTTP error.
     pub network: bool,
+    /// Whether it is known to wait for ever on a mirror that has stalled.
+    pub stalls: bool,
     /// Whether a non-zero status is an ordinary answer, as with `git diff --quiet`.
     pub status_is_answer: bool,
     /// How long one attempt waits for an answer that never comes. `None` is for ever.
@@ -97,6 +99,7 @@ pub fn profile(argv: &[String]) -> Profile {
         can_fail: !is("sure") && !real,
         failure_status: entry.and_then(|entry| entry.setting("status")?.parse().ok()).unwrap_or(1),
         network: is("net"),
+        stalls: is("stalls"),
         status_is_answer: is("answer") || listed("grep egrep fgrep diff cmp test [ which", name),
         time_limit: entry.and_then(|entry| time_limit(entry, words)),
     };

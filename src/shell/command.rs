@@ -113,6 +113,11 @@ impl Command {
         self.words.iter().filter_map(|word| word.literal.as_deref())
     }
 
+    /// Its words as written, wrappers included.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(|word| word.text.as_str())
+    }
+
     /// Whether a pipe or a here-document feeds it.
     pub fn is_fed(&self) -> bool {
         matches!(self.feed, Some(Feed::Pipe | Feed::HereDocument))

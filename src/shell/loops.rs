@@ -12,7 +12,8 @@ const BOOKKEEPING: &[&str] = &[
     "echo", "printf", "sleep", "break", "continue", "exit", "return", "true", "false", ":", "set",
     "date", "expr", "seq",
 ];
-const CLOCKS: &[&str] = &["SECONDS", "EPOCHSECONDS", "EPOCHREALTIME"];
+/// The variables in which the shell keeps the time.
+pub const CLOCKS: &[&str] = &["SECONDS", "EPOCHSECONDS", "EPOCHREALTIME"];
 
 /// A loop.
 #[derive(Debug, Clone, Default)]

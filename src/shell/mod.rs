@@ -9,6 +9,7 @@ mod command;
 mod filters;
 mod frame;
 mod loops;
+mod options;
 mod parse;
 #[cfg(test)]
 mod samples;
@@ -28,7 +29,8 @@ pub use advertised::advertised_in_log;
 pub use arithmetic::Operator;
 pub use command::{Assignment, Command, CommandKind, Feed, Redirect};
 pub use frame::{Frame, Host, Keyword, Link};
-pub use loops::{Loop, LoopFacts, LoopKind};
+pub use loops::{CLOCKS, Loop, LoopFacts, LoopKind};
+pub use options::{fails_on_http_error, has_letter, prints_http_status};
 pub use tested::{Test, TestKind};
 pub use values::Environment;
 pub use word::{Expansion, Part, Word};

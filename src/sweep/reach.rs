@@ -123,8 +123,8 @@ impl<'a> Study<'a> {
         let started = &run.step().footprint.scripts;
         let callers = run.step().calls.iter().filter_map(|call| Some(&call.script.as_ref()?.file));
         for file in started.iter().chain(callers) {
-            if self.scripts.iter().all(|script| script.file != *file)
-                && !file.starts_with('/')
+            if !file.starts_with('/')
+                && self.files_seen.insert(file.clone())
                 && let Some(text) = (self.base.file.get(file).cloned())
                     .or_else(|| fs::read_to_string(self.subject.repository.root().join(file)).ok())
             {

@@ -40,6 +40,11 @@ impl Run {
         self.step().timed_out || self.trace.jobs[0].timed_out
     }
 
+    /// Whether the runner found no end to a `name<<END` block.
+    pub fn lacks_delimiter(&self) -> bool {
+        self.step().messages.iter().any(|message| message.contains("delimiter not found"))
+    }
+
     pub fn log(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.step().log.iter().map(|line| line.text.as_str())
     }

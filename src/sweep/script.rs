@@ -107,6 +107,14 @@ impl Script {
         self.hints.commands.iter().filter(calls).collect()
     }
 
+    /// The commands that name another script's file, and so may start it.
+    pub fn starters_of(&self, other: &Script) -> Vec<&Command> {
+        let name = other.file.rsplit('/').next().unwrap_or_default();
+        let names_it =
+            |it: &&Command| !other.is_step() && it.texts().any(|text| text.contains(name));
+        self.hints.commands.iter().filter(names_it).collect()
+    }
+
     /// Whether any of these commands, or a function that they call, ends the script with a failure.
     pub fn fails_in(&self, ids: &Ids) -> bool {
         self.hints.reached_from(ids).into_iter().any(is_failing_exit)

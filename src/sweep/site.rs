@@ -106,6 +106,11 @@ impl Site {
         (self.script, self.command)
     }
 
+    /// The words of its first call.
+    pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
+        self.call.argv.iter().map(String::as_str)
+    }
+
     pub fn program(&self) -> &str {
         program_of(&self.call)
     }

@@ -11,7 +11,8 @@ use super::tweaks::Tweaks;
 use super::{Run, Runs, Script, Site, Study, Subject};
 use crate::fakes::{self, Treatment};
 use crate::shell::{
-    Assignment, Command, Expansion, Frame, Hints, Part, SHELLS, Word, script_operand,
+    Assignment, Command, Expansion, Frame, Hints, Part, SHELLS, Word, fails_on_http_error,
+    script_operand,
 };
 use crate::trace::{Call, Scenario};
 use crate::workflow::Node;
@@ -133,12 +134,8 @@ impl Reading<'_> {
         let keeps_status = command.frames.iter().all(|frame| {
             matches!(frame, Frame::Branch { .. } | Frame::CaseArm { .. } | Frame::LoopBody(_))
         });
-        let is_fail_flag = |word: &str| {
-            word.starts_with("--fail")
-                || word.starts_with('-') && !word.starts_with("--") && word.contains('f')
-        };
         let ignores_errors =
-            command.runs_any(&["curl"]) && !command.literal_words().any(is_fail_flag);
+            command.runs_any(&["curl"]) && !fails_on_http_error(command.literal_words());
         let words = self.filled.commands[command.id].argv();
         let word = |(index, word): (usize, &Word)| {
             let is_open = word.prefix().is_empty();

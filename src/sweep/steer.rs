@@ -7,12 +7,11 @@ use super::script::{Runs, is_failing_exit};
 use super::tweaks::{Tweaks, Want};
 use super::{Guard, Script};
 use crate::fakes;
-use crate::shell::{Command, Frame, Ids, Loop, LoopKind, Operator, Test, TestKind, Word};
+use crate::shell::{CLOCKS, Command, Frame, Ids, Loop, LoopKind, Operator, Test, TestKind, Word};
 use crate::trace::{Fault, Match};
 
 /// How many steps back one goal may take. It also ends circular definitions.
 const FUEL: u32 = 60;
-const CLOCKS: [&str; 2] = ["SECONDS", "EPOCHSECONDS"];
 
 pub struct Steering<'a> {
     pub script: &'a Script,

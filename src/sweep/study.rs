@@ -1,6 +1,7 @@
 //! A step with what has been learnt about it, and the means to drill it further.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::site::spot_of;
@@ -15,6 +16,8 @@ pub struct Study<'a> {
     pub subject: Subject<'a>,
     /// The step's own script, then those of the repository that it ran.
     pub scripts: Vec<Script>,
+    /// The files of those scripts, and of any that could not be read.
+    pub(super) files_seen: BTreeSet<String>,
     /// In the order in which they were first called.
     pub sites: Vec<Site>,
     /// The surroundings that were tried, each with its run.
@@ -43,6 +46,7 @@ impl<'a> Study<'a> {
         let directory = subject.directory().and_then(|text| text.template.as_literal());
         Self {
             scripts: vec![subject.parse()],
+            files_seen: [subject.file()].into(),
             sites: Vec::new(),
             worlds: Vec::new(),
             healthiest: 0,
@@ -146,6 +150,11 @@ impl<'a> Study<'a> {
         self.script_of(site).command(site.command)
     }
 
+    /// The sites in one of its scripts.
+    pub fn sites_in(&self, script: &Script) -> impl Iterator<Item = &Site> {
+        self.sites.iter().filter(move |site| std::ptr::eq(self.script_of(site), script))
+    }
+
     /// The calls that a run made from a site.
     pub fn calls_of<'r>(&self, site: &Site, run: &'r Run) -> Vec<&'r Call> {
         let is_its = |call: &&Call| {
@@ -197,6 +206,19 @@ impl<'a> Study<'a> {
     /// A site's world, in which its calls fail as that tool usually does.
     pub fn failing(&self, site: &Site) -> Scenario {
         self.harmed(site, &[site.usual_failure()])
+    }
+
+    /// Gives a fault to a site's calls, and to the later ones for the same address, as a real outage would.
+    pub fn with_outage(&self, mut scenario: Scenario, site: &Site, fault: Fault) -> Scenario {
+        let address = site.words().find(|word| word.contains("://"));
+        let asks_again = |later: &&Site| {
+            later.spot() > site.spot() && later.words().any(|word| Some(word) == address)
+        };
+        for asker in std::iter::once(site).chain(self.sites.iter().filter(asks_again)) {
+            scenario.fail.retain(|rule| rule.target != asker.target);
+            scenario.fail.push(Rule { target: asker.target.clone(), sequence: vec![fault] });
+        }
+        scenario
     }
 
     /// A site's world, in which its calls succeed and print `text`.

@@ -5,6 +5,12 @@ use crate::shell::Environment;
 use crate::trace::Scenario;
 use crate::workflow::{Defaults, Document, Job, Node, NodeKind, Repository, Step, StepKind, Text};
 
+/// Steps with these words in their names only show things or tidy up.
+const SIDELINES: [&str; 14] = [
+    "debug", "diagnos", "dump", "print", "show", "display", "list", "log", "logs", "clean",
+    "summar", "info", "free", "stat",
+];
+
 /// A `run:` step, or a retry action with a `command`.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -125,6 +131,19 @@ impl<'a> Subject<'a> {
             .condition
             .as_ref()
             .is_some_and(|condition| condition.condition.written().calls_status_function())
+    }
+
+    /// Whether it is there to show things or to tidy up.
+    pub fn is_sideline(&self) -> bool {
+        let name = self.step.name.as_ref().map(|name| name.raw.to_lowercase()).unwrap_or_default();
+        let first = name
+            .split(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty())
+            .unwrap_or_default();
+        self.is_aftermath()
+            || SIDELINES
+                .iter()
+                .any(|word| first == *word || word.len() > 4 && first.starts_with(word))
     }
 
     /// Whether its `if:` or its job's holds only when the run has failed.

@@ -6,7 +6,7 @@ use super::script::Runs;
 use super::steer::Steering;
 use super::tweaks::Want;
 use crate::expr::Expr;
-use crate::shell::{Command, Frame, Ids, Link, Part, Redirect, TestKind, Word};
+use crate::shell::{Command, Frame, Ids, Link, Part, Redirect, TestKind, Word, prints_http_status};
 use crate::trace::Fault;
 
 /// Tools that are taken to pass a short value on as it is.
@@ -198,8 +198,7 @@ impl Steering<'_> {
         let input = match (script.runs(command), program) {
             (Runs::Fake, _) => {
                 let status = want.text.parse().ok().filter(|status| (100..600).contains(status));
-                let prints_status =
-                    command.arguments().iter().any(|word| word.text.contains("_code}"));
+                let prints_status = prints_http_status(command.texts());
                 self.tweaks.heal(spot);
                 self.supplied += 1;
                 return match status.filter(|_| prints_status) {

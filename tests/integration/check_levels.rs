@@ -238,3 +238,37 @@ fn a_health_check_that_takes_any_answer_is_a_note() {
     let checked = Repo::with_script(&format!("{wait}\ncurl -f http://localhost/health"));
     assert_eq!(run_check(checked.path()).unwrap().findings, []);
 }
+
+#[test]
+fn a_step_is_not_excused_by_a_twin_in_other_surroundings() {
+    let commit = "run: git commit -am Docs";
+    let lint = "      - run: ./lint.sh\n";
+    let ping = "run: curl https://cache.test/warm || true";
+    for (rule, steps) in [
+        (
+            "harmless-status-fails-step",
+            format!("      - if: github.ref_name != ''\n        {commit}\n      - {commit}\n"),
+        ),
+        (
+            "missing-tool-passes-guard",
+            format!(
+                "      - run: make tools\n{lint}  b:\n    runs-on: ubuntu-latest\n    steps:\n{lint}"
+            ),
+        ),
+        (
+            "optional-call-hangs",
+            format!(
+                "      - name: Debug\n        {ping}\n      - {ping}\n      - run: make\n    timeout-minutes: 5\n"
+            ),
+        ),
+    ] {
+        let repo = job(&steps).executable("lint.sh", "#!/bin/bash\nif rg TODO; then exit 1; fi\n");
+        level(&repo, rule);
+    }
+}
+
+#[test]
+fn calls_that_follow_a_failure_are_seen_behind_a_negated_test() {
+    let script = "make e2e\nrc=$?\nif ! [ $rc -eq 0 ]; then docker logs shop; exit 1; fi";
+    assert_eq!(level(&Repo::with_script(script), "handler-never-runs"), Level::Warning);
+}

@@ -3,7 +3,7 @@
 use super::counter::as_assignment;
 use super::edit::Patch;
 use super::statement::Statement;
-use crate::shell::{Command, Frame, Loop, LoopKind};
+use crate::shell::{Command, Frame, Loop, LoopKind, prints_http_status};
 use crate::sweep::Script;
 
 /// The smaller patch comes first: a value that the loop takes for "not yet", and then a jump.
@@ -15,7 +15,7 @@ pub fn patches(statement: &Statement) -> Vec<Patch> {
 /// Whatever a failed call printed is dropped: curl can print `200` and then time out.
 pub fn no_answer(statement: &Statement) -> Option<String> {
     let commands = statement.script.hints.commands_in(&statement.ids);
-    let asks_for_status = |it: &Command| it.words.iter().any(|word| word.text.contains("_code}"));
+    let asks_for_status = |it: &Command| prints_http_status(it.texts());
     let value = if commands.iter().any(asks_for_status) { "000" } else { "\"\"" };
     Some(format!("{}={value}", statement.assigned()?))
 }

@@ -11,9 +11,9 @@ use crate::sweep::{Retry, Runs, Study};
 pub const RULE: Rule = Rule {
     name: "and-list-hides-failure",
     summary: "A command fails before `&&`, and the script carries on",
-    why: "`-e` ignores every command of an `&&` list but the last. Unless the list ends the script, a failure only skips \
-          the rest of its line. It is a warning where a build, a test or a write is lost, and a note for an install \
-          or where later work in the step would fail instead.",
+    why: "`-e` ignores every command of an `&&` list but the last. Unless the list ends the script, a failure only \
+          skips the rest of its line. It is a warning where a build, a test or a write is lost, and a note for an \
+          install or where later work in the step would fail instead.",
     fix: "put each command on a line of its own",
     examples: examples!("and-list-hides-failure"),
     examine: Examine::Step(examine),

@@ -1,11 +1,11 @@
 //! A reader that stops early, and a writer whose broken pipe `pipefail` then counts.
 
 use super::swallowed::Suspect;
-use super::syntax::{Setting, has_letter, readers_of};
+use super::syntax::Setting;
 use crate::check::finding::Level;
 use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::Command;
+use crate::shell::{Command, has_letter};
 use crate::sweep::{Retry, Run, Study};
 use crate::trace::{self, Fault};
 
@@ -32,7 +32,7 @@ fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
 }
 
 fn prints_a_log(it: &Suspect) -> bool {
-    let words = || it.site.call.argv.iter().map(String::as_str);
+    let words = || it.site.words();
     let is_limit = |word: &str| {
         ["--tail", "--max-count", "--lines"].iter().any(|flag| word.starts_with(flag))
             || word.trim_start_matches("-n").parse::<i32>().is_ok()
@@ -45,8 +45,8 @@ fn prints_a_log(it: &Suspect) -> bool {
 
 /// A file from history, the listing of an archive, or a download of which only the start is wanted.
 fn prints_a_file(it: &Suspect) -> bool {
-    let words = || it.site.call.argv.iter().map(String::as_str);
-    let readers = readers_of(it.command).map_or(&[][..], |ids| it.script.hints.commands_in(ids));
+    let words = || it.site.words();
+    let readers = it.script.readers(it.command);
     match it.site.program() {
         _ if words().any(|word| has_word(word, "version stable")) => false,
         "git" => {
@@ -76,7 +76,7 @@ fn stops_early(reader: &&Command) -> bool {
 
 fn drill(it: Suspect) -> Option<Draft> {
     let Suspect { study, site, script, command } = it;
-    let reader = script.hints.commands_in(readers_of(command)?).first().filter(stops_early)?;
+    let reader = script.readers(command).first().filter(stops_early)?;
     if study.pipefail(script, command) != Setting::On || study.subject.may_fail() {
         return None;
     }

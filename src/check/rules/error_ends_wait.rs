@@ -4,19 +4,20 @@ use std::rc::Rc;
 
 use super::attempts::first_passes;
 use super::swallowed::{Suspect, level_of};
-use super::syntax::{has_letter, readers_of, substitution_of};
+use super::syntax::is_output_read;
 use crate::check::finding::Level;
 use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::shell::fails_on_http_error;
 use crate::sweep::{Retry, Run, Site, Study, is_failing_exit};
-use crate::trace::{self, Fault};
+use crate::trace::Fault;
 
 pub const RULE: Rule = Rule {
     name: "error-ends-wait",
     summary: "A wait ends as if done, because its call failed",
-    why: "A loop that goes on while the answer is \"pending\" also ends when there is no answer. One failed request, and \
-          the script goes on while the work is still running. It is a warning where the call uses the network, and a note \
-          where curl without `-f` takes a health endpoint's 503 for ready.",
+    why: "A loop that goes on while the answer is \"pending\" also ends when there is no answer. One failed request, \
+          and the script goes on while the work is still running. It is a warning where the call uses the network, and \
+          a note where curl without `-f` takes a health endpoint's 503 for ready.",
     fix: "leave the loop only on the answer that means done, and go round again when the call fails",
     examples: examples!("error-ends-wait"),
     examine: Examine::Step(examine),
@@ -37,7 +38,6 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 
 /// A health endpoint says "not yet" with HTTP 503, for which curl without `-f` exits 0.
 fn when_unhealthy(study: &Study, wait: &Retry, site: &Site) -> Option<Draft> {
-    let (command, words) = (study.command_of(site), || site.call.argv.iter().map(String::as_str));
     let asks_health = |word: &str| {
         word.contains("://")
             && word
@@ -45,22 +45,14 @@ fn when_unhealthy(study: &Study, wait: &Retry, site: &Site) -> Option<Draft> {
                 .nth(3)
                 .is_some_and(|path| has_word(path, "health* ready readyz readiness"))
     };
-    let is_strict = has_letter(words(), 'f') || words().any(|word| word.starts_with("--fail"));
-    let is_read = substitution_of(command).is_some() || readers_of(command).is_some();
-    if site.program() != "curl" || is_strict || is_read || !words().any(asks_health) {
+    if site.program() != "curl"
+        || fails_on_http_error(site.words())
+        || is_output_read(study.command_of(site))
+        || !site.words().any(asks_health)
+    {
         return None;
     }
-    // A later look at the same address gets the same answer.
-    let mut scenario = study.harmed(site, &[Fault::Http(503)]);
-    let asks_again = |it: &&Site| {
-        it.spot() > site.spot()
-            && words().any(|word| asks_health(word) && it.call.argv.iter().any(|own| own == word))
-    };
-    for later in study.sites.iter().filter(asks_again) {
-        scenario
-            .fail
-            .push(trace::Rule { target: later.target.clone(), sequence: vec![Fault::Http(503)] });
-    }
+    let scenario = study.with_outage(study.failing(site), site, Fault::Http(503));
     let ends_at_once = |run: &Run| run.is_green() && study.calls_of(site, run).len() == 1;
     let run = study.prove(scenario, ends_at_once)?;
     let draft = Draft::at_site(
@@ -80,8 +72,7 @@ fn when_unhealthy(study: &Study, wait: &Retry, site: &Site) -> Option<Draft> {
 
 fn drill(wait: &Retry, it: Suspect) -> Option<Draft> {
     let Suspect { study, site, script, command } = it;
-    let is_read = substitution_of(command).is_some() || readers_of(command).is_some();
-    if !is_read || !site.profile.network || site.is_local() || it.does_work() {
+    if !is_output_read(command) || !site.profile.network || site.is_local() || it.does_work() {
         return None;
     }
     let ends_at_once =

@@ -1,12 +1,14 @@
 //! A check that passes when the call behind it fails.
 
 use super::swallowed::{Suspect, gravest, level_of, suspects};
-use super::syntax::{is_silenced, is_tested, own_frames, readers_of, substitution_of};
+use super::syntax::{
+    is_output_read, is_silenced, is_tested, own_frames, readers_of, substitution_of,
+};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
-use crate::shell::{Command, Frame, Host};
-use crate::sweep::{Retry, Run, Runs, Site, Study, is_failing_exit};
-use crate::trace::{self, Fault};
+use crate::shell::{Command, Frame, Host, prints_http_status};
+use crate::sweep::{Retry, Run, Runs, Study, is_failing_exit};
+use crate::trace::Fault;
 
 pub const RULE: Rule = Rule {
     name: "error-passes-gate",
@@ -64,20 +66,10 @@ fn passes_through_fake(it: &Suspect, gate: &Command) -> bool {
         .any(|command| substitution_of(command).is_some() || command.is_fed() || is_tested(command))
 }
 
-/// Whether a later call goes to the same address. In a real outage it fails too, which these drills do not show.
-fn is_asked_again(it: &Suspect) -> bool {
-    let Some(address) = it.site.call.argv.iter().find(|word| word.contains("://")) else {
-        return false;
-    };
-    let is_later = |other: &&Site| other.spot() > it.site.spot() && !it.study.is_handler(other);
-    it.study.sites.iter().filter(is_later).any(|other| other.call.argv.contains(address))
-}
-
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let Suspect { study, site, script, command } = it;
     let is_read = |it: &Command| {
-        substitution_of(it).is_some()
-            || readers_of(it).is_some()
+        is_output_read(it)
             || it.redirects.iter().any(|it| it.operator == ">" && !it.target.is("/dev/null"))
     };
     if !is_read(command) && !script.callers_of(command).into_iter().any(is_read) {
@@ -89,22 +81,20 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         && own_frames(command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
     let gates =
         Some(it.gates()).filter(|gates| !gates.is_empty() && !is_asked && !it.ends_script())?;
-    let prints_status = site.call.argv.iter().any(|word| word.contains("_code}"));
+    let prints_status = prints_http_status(site.words());
     let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
     let passes = |run: &Run| run.is_green() && it.has_failed_in(run);
-    study.drill(study.harmed(site, &[fault])).filter(|run| passes(run) && !is_asked_again(&it))?;
+    study.drill(study.with_outage(study.failing(site), site, fault)).filter(|run| passes(run))?;
     // The two drills differ in nothing but what becomes of the call.
     let (gate, run) =
         gates.into_iter().filter(|gate| !passes_through_fake(&it, gate)).find_map(|gate| {
             let mut answers = std::iter::once(study.reaching(site, gate))
                 .chain(prints_status.then(|| study.harmed(site, &[Fault::Http(503)])));
-            let mut scenario = answers.find(|scenario| {
+            let scenario = answers.find(|scenario| {
                 it.needs_history()
                     || study.drill(scenario.clone()).is_some_and(|run| it.closes(gate, &run))
             })?;
-            scenario.fail.retain(|rule| rule.target != site.target);
-            scenario.fail.push(trace::Rule { target: site.target.clone(), sequence: vec![fault] });
-            Some((gate, study.prove(scenario, passes)?))
+            Some((gate, study.prove(study.with_outage(scenario, site, fault), passes)?))
         })?;
     let only_shrugs =
         |fallback| script.hints.commands_in(&fallback).iter().all(|it| it.runs_any(&["true", ":"]));

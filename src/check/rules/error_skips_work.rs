@@ -1,7 +1,7 @@
 //! A failed call that reads as "nothing to do".
 
 use super::swallowed::{Suspect, gravest, is_check, level_of, required};
-use super::syntax::{readers_of, substitution_of};
+use super::syntax::is_output_read;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
@@ -21,8 +21,10 @@ pub const RULE: Rule = Rule {
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let is_question = |it: &Suspect| {
-        let is_read = substitution_of(it.command).is_some() || readers_of(it.command).is_some();
-        is_read && it.is_unreliable() && !it.site.profile.status_is_answer && !it.ends_script()
+        is_output_read(it.command)
+            && it.is_unreliable()
+            && !it.site.profile.status_is_answer
+            && !it.ends_script()
     };
     gravest(required(study, retries).filter(is_question).filter_map(drill))
 }

@@ -9,8 +9,8 @@ use crate::sweep::{Retry, Study};
 pub const RULE: Rule = Rule {
     name: "find-drops-failure",
     summary: "A command fails under `find -exec … \\;`, and `find` succeeds",
-    why: "With `\\;` the command's status is only a test for `find`, which exits 0 whatever it is. It is a warning, or a \
-          note where later work would fail instead.",
+    why: "With `\\;` the command's status is only a test for `find`, which exits 0 whatever it is. It is a warning, or \
+          a note where later work would fail instead.",
     fix: "end with `{} +`, or pipe `-print0` into `xargs -0 -n1`",
     examples: examples!("find-drops-failure"),
     examine: Examine::Step(examine),

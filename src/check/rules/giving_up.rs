@@ -1,7 +1,7 @@
 //! Loops whose text shows that running out fails the script. Playing a long wait to its end is slow.
 
 use super::handlers::holds_for;
-use crate::shell::{Command, Frame, Ids, Loop, LoopFacts, LoopKind};
+use crate::shell::{CLOCKS, Command, Frame, Ids, Loop, LoopFacts, LoopKind};
 use crate::sweep::{Retry, Script, Shape};
 
 pub fn gives_up_loudly(retry: &Retry) -> bool {
@@ -30,7 +30,7 @@ impl Ending<'_> {
     fn reads_budget(&self, ids: &Ids) -> bool {
         let hints = &self.script.hints;
         let is_clock = |it: &Command| {
-            it.runs_any(&["date"]) || it.variables().any(|name| name.contains("SECONDS"))
+            it.runs_any(&["date"]) || it.variables().any(|name| CLOCKS.contains(&name))
         };
         let is_time = |name: &str| {
             let values = self.body().flat_map(|it| &it.assignments).filter(|it| it.name == name);

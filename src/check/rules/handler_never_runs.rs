@@ -1,10 +1,12 @@
 //! Code for a failure that `-e` ends the step before.
 
 use super::handlers::{Handling, holds_for};
-use super::syntax::{has_letter, is_silenced, substitution_of, writes_for_later_steps};
+use super::syntax::{is_silenced, substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
-use crate::shell::{Command, Frame, Ids, StatusRead};
+use crate::shell::{
+    Command, Frame, Ids, StatusRead, fails_on_http_error, has_letter, prints_http_status,
+};
 use crate::sweep::{Retry, Runs, Script, Site, Study};
 use crate::trace::Fault;
 
@@ -142,10 +144,9 @@ fn by_http_status<'s>(
     script: &'s Script,
     curl: &'s Command,
 ) -> Option<Expected<'s>> {
-    let is_strict = has_letter(curl.literal_words(), 'f')
-        || curl.literal_words().any(|word| word.starts_with("--fail"));
-    let prints_code = curl.words.iter().any(|word| word.text.contains("_code}"));
-    let is_candidate = curl.runs_any(&["curl"]) && is_strict && prints_code;
+    let is_candidate = curl.runs_any(&["curl"])
+        && fails_on_http_error(curl.literal_words())
+        && prints_http_status(curl.texts());
     let assignment =
         script.assignment_of(curl).filter(|_| is_candidate && study.is_fatal(script, curl))?;
     let mut readers = script.flow(curl.id, false).commands.into_iter().filter(|&id| id > curl.id);
@@ -178,8 +179,7 @@ fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
         }
         false => site.command == it.culprit.id,
     };
-    let mut sites = study.sites.iter().filter(|site| std::ptr::eq(study.script_of(site), script));
-    let site = sites.find(is_behind_it);
+    let site = study.sites_in(script).find(is_behind_it);
     let name = site.map_or(it.culprit.program()?.into(), |site| site.name());
     let (scenario, fault) = match site {
         Some(site) if !site.profile.can_fail => return None,

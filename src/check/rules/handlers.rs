@@ -55,25 +55,35 @@ impl Script {
         later.flat_map(|it| self.tests_of(it.id)).find(is_of_it)
     }
 
+    /// Whether a test succeeds for `value`, with any `!` before it.
+    fn succeeds_for(&self, test: &Test, value: &str) -> Option<bool> {
+        let is_negated = self.command(test.command?).frames.contains(&Frame::Negation);
+        Some(holds_for(test, value)? != is_negated)
+    }
+
+    /// Whether a guard lets its command run because a test was given `value`.
+    fn is_opened_by(&self, guard: &Guard, test: &Test, value: &str) -> bool {
+        matches!(guard, Guard::Status { of, success, .. }
+            if test.command.is_some_and(|id| of.contains(&id)) && Some(*success) == self.succeeds_for(test, value))
+    }
+
+    /// The commands that run only once a test has been given `value`.
+    pub fn branch_for(&self, test: &Test, value: &str) -> Vec<&Command> {
+        let is_in_it =
+            |it: &&Command| self.guards(it).any(|guard| self.is_opened_by(&guard, test, value));
+        self.hints.commands.iter().filter(is_in_it).collect()
+    }
+
     /// Whether a faked program is called only once a test has been given `value`.
     pub fn calls_after(&self, test: &Test, value: &str) -> bool {
-        let is_taken = |guard: Guard| {
-            matches!(guard, Guard::Status { of, success, .. }
-                if test.command.is_some_and(|id| of.contains(&id)) && Some(success) == holds_for(test, value))
-        };
-        self.hints
-            .commands
-            .iter()
-            .any(|it| self.runs(it) == Runs::Fake && self.guards(it).any(is_taken))
+        self.branch_for(test, value).iter().any(|it| self.runs(it) == Runs::Fake)
     }
 
     /// What the script does once a test has been given `value`.
     pub fn handling(&self, test: &Test, value: &str) -> Option<Handling> {
-        let (id, holds) = (test.command?, holds_for(test, value)?);
-        let holds = holds != self.command(id).frames.contains(&Frame::Negation);
-        let is_taken = |guard: Guard| matches!(guard, Guard::Status { of, success, .. } if of.contains(&id) && success == holds);
-        let branch: Vec<&Command> =
-            self.hints.commands.iter().filter(|it| self.guards(it).any(is_taken)).collect();
+        let (id, holds) = (test.command?, self.succeeds_for(test, value)?);
+        let is_taken = |guard: Guard| self.is_opened_by(&guard, test, value);
+        let branch = self.branch_for(test, value);
         let fails = branch.iter().any(|it| self.fails_in(&(it.id..it.id + 1)))
             || !holds && !is_tested(self.command(id));
         let always_fails = branch.iter().any(|it| {

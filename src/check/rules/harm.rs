@@ -1,5 +1,6 @@
 //! Follows a call's value through a step, by having it print a marker, and then through the steps that read it.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::swallowed::Suspect;
@@ -101,12 +102,14 @@ impl Suspect<'_> {
         let keeps = |step: &Step| match &step.kind {
             StepKind::Uses { uses, .. } => has_word(&uses.name, RECORDING_ACTIONS),
             StepKind::Run(run) => {
-                let script = Script::new(String::new(), run.script.raw.clone(), None, [].into());
-                let mut lines = (1..).zip(run.script.raw.lines());
-                lines.any(|(number, line)| {
-                    reads(line)
-                        && RECORDING_LINES.iter().any(|word| line.contains(word))
-                        && !script.commands_at(number).any(|it| is_assertion(&script, it))
+                let records = |line: &str| {
+                    reads(line) && RECORDING_LINES.iter().any(|word| line.contains(word))
+                };
+                let script = LazyCell::new(|| {
+                    Script::new(String::new(), run.script.raw.clone(), None, [].into())
+                });
+                (1..).zip(run.script.raw.lines()).any(|(number, line)| {
+                    records(line) && !script.commands_at(number).any(|it| is_assertion(&script, it))
                 })
             }
             _ => false,

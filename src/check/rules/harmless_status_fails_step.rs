@@ -2,21 +2,21 @@
 
 use super::attempts::is_counting;
 use super::handlers::{Handling, holds_for};
-use super::syntax::{has_letter, own_frames, substitution_of, writes_for_later_steps};
+use super::syntax::{own_frames, substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::{Command, CommandKind, Feed, Frame, Host, Link, TestKind, Word};
-use crate::sweep::{Retry, Run, Script, Site, Study, is_failing_exit};
+use crate::shell::{Command, CommandKind, Feed, Frame, Host, Link, TestKind, Word, has_letter};
+use crate::sweep::{Retry, Run, Script, Study, Subject, is_failing_exit};
 use crate::workflow::Event;
 
 pub const RULE: Rule = Rule {
     name: "harmless-status-fails-step",
     summary: "A status that means no harm fails the step",
     why: "`((n++))` from 0, a `grep -c` that counts 0, a `diff` that finds a difference and `read -d ''` all have \
-          status 1, as has `git commit` with nothing to commit, which `-e` takes for a failure. `[ … ] && cmd` at the end of a script or of `X=$(…)` has the status \
-          of its test. It is a warning, \
-          and an error where the script is written for the very answer that kills it.",
+          status 1, as has `git commit` with nothing to commit, which `-e` takes for a failure. `[ … ] && cmd` at the \
+          end of a script or of `X=$(…)` has the status of its test. It is a warning, and an error where the script is \
+          written for the very answer that kills it.",
     fix: "keep the status from counting, with `if` or `|| true`",
     examples: examples!("harmless-status-fails-step"),
     examine: Examine::Step(examine),
@@ -25,13 +25,9 @@ pub const RULE: Rule = Rule {
 fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = trailing_test(study).into_iter().collect();
     for script in &study.scripts {
-        let mut commands = script.hints.commands.iter();
-        drafts.extend(commands.clone().find_map(|it| counter(study, script, it)));
-        drafts.extend(commands.clone().find_map(|it| read_to_end(study, script, it)));
-        drafts.extend(commands.clone().find_map(|it| optional_text(study, script, it)));
-        drafts.extend(commands.clone().find_map(|it| counted_lines(study, script, it)));
-        drafts.extend(commands.clone().find_map(|it| empty_commit(study, script, it)));
-        drafts.extend(commands.find_map(|it| answer(study, script, it)));
+        for shape in [counter, read_to_end, optional_text, counted_lines, empty_commit, answer] {
+            drafts.extend(script.hints.commands.iter().find_map(|it| shape(study, script, it)));
+        }
     }
     drafts
 }
@@ -126,30 +122,31 @@ fn counted_lines(study: &Study, script: &Script, grep: &Command) -> Option<Draft
     Some(draft.injected("`grep` finds nothing").fix("write `{ grep … || true; } | wc -l`"))
 }
 
-/// A job that runs by itself and commits what it has generated, with no look at whether anything changed.
-fn empty_commit(study: &Study, script: &Script, command: &Command) -> Option<Draft> {
-    let is_its =
-        |site: &&Site| site.command == command.id && std::ptr::eq(study.script_of(site), script);
-    let site = study.sites.iter().find(is_its).filter(|site| site.name() == "git commit")?;
-    let subject = study.subject;
+/// Whether a step commits in a job that runs by itself, with no look at whether anything changed.
+pub fn commits_blindly(subject: &Subject) -> bool {
     let is_routine =
         |event: &Event| event.name == "schedule" || event.name == "push" && event.tags.is_empty();
-    let text = &subject.document.source().text;
-    let may_have_looked =
-        ["diff", "git status", "--allow-empty", "--amend", "git init", "--orphan"]
-            .iter()
-            .any(|it| text.contains(it))
-            || subject.step.condition.is_some()
-            || subject.job?.condition.is_some();
+    let looks = ["diff", "git status", "--allow-empty", "--amend", "git init", "--orphan"];
+    subject.script.raw.contains("commit")
+        && subject.step.condition.is_none()
+        && subject.job.is_some_and(|job| job.condition.is_none())
+        && subject.document.as_workflow().is_some_and(|it| it.on.iter().any(is_routine))
+        && !looks.iter().any(|it| subject.document.source().text.contains(it))
+}
+
+/// A commit of what the job has generated, which may be the same as before.
+fn empty_commit(study: &Study, script: &Script, command: &Command) -> Option<Draft> {
+    let mut sites = study.sites_in(script);
+    let site =
+        sites.find(|site| site.command == command.id).filter(|site| site.name() == "git commit")?;
     let is_always_new = has_word(script.source(command), "bump* release* version*")
         || script.hints.commands.iter().any(|it| it.runs_any(&["date"]));
     let is_unguarded =
         script.is_step() && command.frames.is_empty() && study.is_fatal(script, command);
-    if may_have_looked
-        || is_always_new
+    if is_always_new
         || !is_unguarded
-        || subject.may_fail()
-        || !subject.document.as_workflow()?.on.iter().any(is_routine)
+        || study.subject.may_fail()
+        || !commits_blindly(&study.subject)
     {
         return None;
     }

@@ -1,12 +1,12 @@
 //! A curl without `-f`, which exits 0 on an HTTP error.
 
 use super::harm::Harm;
-use super::swallowed::{Suspect, gravest, is_sideline, required};
-use super::syntax::{has_letter, own_frames, substitution_of};
+use super::swallowed::{Suspect, gravest, required};
+use super::syntax::{own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
-use crate::shell::{Command, Frame};
+use crate::shell::{Command, Frame, fails_on_http_error, has_letter, prints_http_status};
 use crate::sweep::{Retry, Run, Runs, Study};
 use crate::trace::Fault;
 use crate::workflow::Step;
@@ -14,9 +14,9 @@ use crate::workflow::Step;
 pub const RULE: Rule = Rule {
     name: "http-error-ignored",
     summary: "A request gets an HTTP error, and the step succeeds",
-    why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is saved \
-          in place of a download. It is a warning where the request writes, or where what it fetched is kept and no later \
-          work would choke on it. A request whose status or body is examined is left alone.",
+    why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is \
+          saved in place of a download. It is a warning where the request writes, or where what it fetched is kept and \
+          no later work would choke on it. A request whose status or body is examined is left alone.",
     fix: "add `--fail`, or `--fail-with-body` to keep the server's message",
     examples: examples!("http-error-ignored"),
     examine: Examine::Step(examine),
@@ -29,9 +29,7 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 }
 
 fn is_candidate(it: &Suspect) -> bool {
-    let words = || it.site.call.argv.iter().map(String::as_str);
-    let sees_status = has_letter(words(), 'f')
-        || words().any(|word| word.starts_with("--fail") || word.contains("_code}"));
+    let sees_status = fails_on_http_error(it.site.words()) || prints_http_status(it.site.words());
     let is_probe = it.site.is_local()
         || own_frames(it.command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
     it.site.program() == "curl" && !sees_status && !is_probe && !it.is_examined()
@@ -46,10 +44,8 @@ fn download<'s>(it: &Suspect<'s>) -> Option<&'s str> {
             pair[0] == "--output" || pair[0].ends_with('o') && has_letter([pair[0].as_str()], 'o')
         })
         .map(|pair| pair[1].as_str());
-    let remote = argv
-        .iter()
-        .find(|word| word.contains("://"))
-        .filter(|_| has_letter(argv.iter().map(String::as_str), 'O'));
+    let remote =
+        argv.iter().find(|word| word.contains("://")).filter(|_| has_letter(it.site.words(), 'O'));
     let redirected = it
         .command
         .redirects
@@ -92,7 +88,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     // With `-f`, one lost message of many would end the loop, and a run that has failed is red already.
     let is_best_effort = it.script.hints.loops_around(it.command).next().is_some()
         || it.study.subject.follows_failure();
-    let matters = if it.site.profile.notifies { !is_best_effort } else { !is_sideline(it.study) };
+    let matters =
+        if it.site.profile.notifies { !is_best_effort } else { !it.study.subject.is_sideline() };
     let level = if Harm::goes_unseen(&harm) && matters && !it.is_noticed_in(&run) {
         Level::Warning
     } else {

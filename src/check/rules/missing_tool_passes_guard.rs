@@ -3,16 +3,17 @@
 use super::swallowed::{Suspect, level_of, suspects};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
-use crate::sweep::{Retry, Study};
+use crate::shell::TestKind;
+use crate::sweep::{Retry, Study, Subject};
 use crate::trace::{Fault, Match};
 use crate::workflow::{Job, Step, StepKind};
 
 pub const RULE: Rule = Rule {
     name: "missing-tool-passes-guard",
     summary: "A guard passes because its tool is not installed",
-    why: "`if tool …; then exit 1; fi` reads \"command not found\" as \"found nothing\", so the guard has never guarded. It \
-          is a warning for a tool that GitHub's Ubuntu runners lack, in a job where no earlier step could have \
-          installed it.",
+    why: "`if tool …; then exit 1; fi` reads \"command not found\" as \"found nothing\", so the guard has never \
+          guarded. It is a warning for a tool that GitHub's Ubuntu runners lack, in a job where no earlier step could \
+          have installed it.",
     fix: "install the tool, and fail on any status but the one that means \"found nothing\"",
     examples: examples!("missing-tool-passes-guard"),
     examine: Examine::Step(examine),
@@ -25,19 +26,31 @@ const NOT_ON_RUNNERS: &str = "rg ag ack fd fdfind ugrep sd ast-grep semgrep gitl
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let is_absent = |it: &Suspect| {
-        NOT_ON_RUNNERS
-            .split_whitespace()
-            .any(|tool| it.site.call.argv.first().is_some_and(|name| name == tool))
+        it.site
+            .words()
+            .next()
+            .is_some_and(|tool| NOT_ON_RUNNERS.split_whitespace().any(|name| name == tool))
+            && absent_tools(&study.subject).contains(&it.site.program())
     };
     suspects(study, retries)
-        .filter(|it| is_absent(it) && is_bare_runner(it))
+        .filter(|it| is_absent(it) && !is_provided(it))
         .filter_map(drill)
         .collect()
 }
 
-/// Whether the job runs on a hosted image to which nothing before the call can have added the tool.
-fn is_bare_runner(it: &Suspect) -> bool {
-    let (subject, tool) = (it.study.subject, it.site.program());
+/// The tools that the job's hosted image lacks, and that no earlier step can have added.
+pub fn absent_tools(subject: &Subject) -> Vec<&'static str> {
+    let earlier = subject.neighbours().0;
+    if !is_on_hosted_image(subject) || earlier.iter().any(may_install) {
+        return Vec::new();
+    }
+    let is_named = |tool: &str| {
+        earlier.iter().filter_map(Step::as_run).any(|run| run.script.raw.contains(tool))
+    };
+    NOT_ON_RUNNERS.split_whitespace().filter(|tool| !is_named(tool)).collect()
+}
+
+fn is_on_hosted_image(subject: &Subject) -> bool {
     let Some(job) = subject.job.and_then(Job::as_steps).filter(|job| job.container.is_none())
     else {
         return false;
@@ -50,32 +63,32 @@ fn is_bare_runner(it: &Suspect) -> bool {
         .unwrap_or_default()
         .trim()
         .trim_matches(['"', '\'']);
-    let is_hosted = label.strip_prefix("ubuntu-").is_some_and(|version| {
+    label.strip_prefix("ubuntu-").is_some_and(|version| {
         version == "latest" || version.trim_end_matches("-arm").parse::<f32>().is_ok()
-    });
-    let may_install = |step: &Step| match &step.kind {
+    })
+}
+
+fn may_install(step: &Step) -> bool {
+    match &step.kind {
         StepKind::Uses { uses, .. } => {
             !uses.name.starts_with("actions/")
                 || uses.name.contains("cache")
                 || uses.name.contains("download")
         }
-        StepKind::Run(run) => {
-            [tool, "install", "setup", "PATH", " ci", "sync", "make", "./", ".sh"]
-                .iter()
-                .any(|word| run.script.raw.contains(word))
-        }
+        StepKind::Run(run) => ["install", "setup", "PATH", " ci", "sync", "make", "./", ".sh"]
+            .iter()
+            .any(|word| run.script.raw.contains(word)),
         _ => true,
-    };
-    let is_looked_for =
-        it.script.tests.iter().any(|test| matches!(test.kind, crate::shell::TestKind::Installed));
-    let is_installed_here = it.study.sites.iter().any(|site| {
-        site.profile.effect == Effect::Installs
-            || site.profile.network && site.spot() < it.site.spot()
-    });
-    is_hosted
-        && !is_looked_for
-        && !is_installed_here
-        && !subject.neighbours().0.iter().any(may_install)
+    }
+}
+
+/// Whether the step itself looks for the tool, or may have fetched it.
+fn is_provided(it: &Suspect) -> bool {
+    it.script.tests.iter().any(|test| matches!(test.kind, TestKind::Installed))
+        || it.study.sites.iter().any(|site| {
+            site.profile.effect == Effect::Installs
+                || site.profile.network && site.spot() < it.site.spot()
+        })
 }
 
 fn drill(it: Suspect) -> Option<Draft> {

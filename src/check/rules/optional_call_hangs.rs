@@ -1,6 +1,6 @@
 //! A call that may fail, but that can use up the job by never answering.
 
-use super::swallowed::{Suspect, is_sideline, level_of, suspects};
+use super::swallowed::{Suspect, level_of, suspects};
 use super::syntax::substitution_of;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::{Retry, Run, Study};
@@ -9,8 +9,8 @@ use crate::trace::{Fault, format_duration};
 pub const RULE: Rule = Rule {
     name: "optional-call-hangs",
     summary: "An optional request with no time limit uses up the job",
-    why: "`|| true` covers a request that fails, but not one that never answers, and curl has no limit of its own once it \
-          has connected. The job then times out before its real work. It is reported where the job or step has a \
+    why: "`|| true` covers a request that fails, but not one that never answers, and curl has no limit of its own once \
+          it has connected. The job then times out before its real work. It is reported where the job or step has a \
           `timeout-minutes`: as a warning where work follows in the same step, and otherwise as a note.",
     fix: "give the call a limit: `curl --max-time 20`, or `timeout 20` before it",
     examples: examples!("optional-call-hangs"),
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    if !study.subject.has_timeout() || study.subject.may_fail() || is_sideline(study) {
+    if !study.subject.has_timeout() || study.subject.may_fail() || study.subject.is_sideline() {
         return Vec::new();
     }
     let is_unbounded = |it: &Suspect| {

@@ -1,10 +1,10 @@
 //! A file with no final newline, printed just before the delimiter of a multi-line output.
 
-use super::syntax::{readers_of, substitution_of, writes_for_later_steps};
+use super::syntax::{is_output_read, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::Command;
-use crate::sweep::{Retry, Run, Script, Study};
+use crate::sweep::{Retry, Run, Script, Study, Subject};
 
 pub const RULE: Rule = Rule {
     name: "output-lacks-newline",
@@ -18,9 +18,17 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
+    if !may_print_file_in_block(&study.subject) {
+        return Vec::new();
+    }
     let script = &study.scripts[0];
     let pairs = script.hints.commands.windows(2);
     pairs.filter_map(|pair| drill(study, script, &pair[0], &pair[1])).take(1).collect()
+}
+
+/// Whether a step may be one for this rule, whose verdict depends on the rest of the workflow's text.
+pub fn may_print_file_in_block(subject: &Subject) -> bool {
+    ["cat", "<<"].iter().all(|word| subject.script.raw.contains(word))
 }
 
 fn drill(study: &Study, script: &Script, cat: &Command, closer: &Command) -> Option<Draft> {
@@ -30,14 +38,11 @@ fn drill(study: &Study, script: &Script, cat: &Command, closer: &Command) -> Opt
         && closer.runs_any(&["echo"])
         && script.text.contains(&opening)
         && writes_for_later_steps(cat)
-        && substitution_of(cat).is_none()
-        && readers_of(cat).is_none();
+        && !is_output_read(cat);
     let path = file.literal.as_deref().filter(|path| is_in_block && is_from_a_tool(study, path))?;
     let mut scenario = study.approaching(script, cat);
     scenario.file.insert(path.into(), "text".into());
-    let is_refused =
-        |run: &Run| run.step().messages.iter().any(|it| it.contains("delimiter not found"));
-    let run = study.prove(scenario, is_refused)?;
+    let run = study.prove(scenario, Run::lacks_delimiter)?;
     let message = format!("if `{path}` ends without a newline, the runner finds no delimiter");
     let draft = Draft::new(Level::Warning, &script.file, script.line_of(cat), message)
         .related(script.line_of(closer), "this joins the file's last line")

@@ -5,7 +5,7 @@ use super::syntax::{substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::Command;
-use crate::sweep::{Retry, Run, Study};
+use crate::sweep::{Retry, Study};
 
 pub const RULE: Rule = Rule {
     name: "output-left-open",
@@ -34,11 +34,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         writes_for_later_steps(it) && it.arguments().iter().any(|word| word.text.contains("<<"))
     };
     let opener = script.hints.commands[..command.id].iter().rfind(opens)?;
-    let is_open = |run: &Run| {
-        run.step().messages.iter().any(|message| message.contains("delimiter not found"))
-    };
     let run = study.prove(study.failing(site), |run| {
-        is_open(run) && it.has_failed_in(run) && !is_open(study.baseline(site))
+        run.lacks_delimiter() && it.has_failed_in(run) && !study.baseline(site).lacks_delimiter()
     })?;
     let keeps_errors =
         command.redirects.iter().any(|it| it.descriptor == Some(2) && it.operator == ">&");

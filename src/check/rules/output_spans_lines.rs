@@ -1,10 +1,10 @@
 //! A value of several lines, written to `GITHUB_OUTPUT` or `GITHUB_ENV` as `name=value`.
 
 use super::swallowed::Suspect;
-use super::syntax::{has_letter, substitution_of, writes_for_later_steps};
+use super::syntax::{substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::shell::Command;
+use crate::shell::{Command, has_letter, prints_http_status};
 use crate::sweep::{Retry, Run, Runs, Script, Study, Subject};
 use crate::trace::Scenario;
 use crate::workflow::Node;
@@ -12,8 +12,8 @@ use crate::workflow::Node;
 pub const RULE: Rule = Rule {
     name: "output-spans-lines",
     summary: "A value of several lines is written as `name=value`",
-    why: "The runner reads `GITHUB_OUTPUT` and `GITHUB_ENV` line by line, and fails the step at a line with no `=`. It is \
-          a warning for values that really span lines: a server's reply, a list of files or commits, a message or a \
+    why: "The runner reads `GITHUB_OUTPUT` and `GITHUB_ENV` line by line, and fails the step at a line with no `=`. It \
+          is a warning for values that really span lines: a server's reply, a list of files or commits, a message or a \
           body, and the two zeros of `grep -c … || echo 0`.",
     fix: "write it as `name<<DELIMITER`, the value and `DELIMITER`, or make it one line first",
     examples: examples!("output-spans-lines"),
@@ -80,7 +80,7 @@ fn from_call(it: Suspect) -> Option<Draft> {
     let paths: Vec<_> = it.site.call.argv.iter().skip_while(|word| *word != "--").skip(1).collect();
     let names_one_file = matches!(paths[..], [path] if !path.contains('*') && (path.contains('.') || path.ends_with("file") || it.study.subject.repository.root().join(path).is_file()));
     let reply = match it.site.name().as_str() {
-        "curl" | "wget" if is_document() && !mentions(&["_code}"]) => JSON_LINES,
+        "curl" | "wget" if is_document() && !prints_http_status(it.site.words()) => JSON_LINES,
         name if name.starts_with("git log")
             && (mentions(&["%B", "%b"])
                 || !has(&["-1", "-n", "-n1"]) && !mentions(&["--max-count", "--grep"])) =>

@@ -36,23 +36,19 @@ const FORMATTERS: [&str; 8] = [
 const INTERPRETERS: [&str; 5] = ["sh", "bash", "dash", "python", "python3"];
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    let behind_pipe = required(study, retries).filter_map(|it| Some((it, piped_starter(&it)?)));
+    let suspects: Vec<_> = required(study, retries).collect();
+    let behind_pipe = suspects.iter().filter_map(|&it| Some((it, piped_starter(&it)?)));
     let indirect = behind_pipe.take(1).filter_map(|(it, starter)| drill_through(it, starter));
-    gravest(required(study, retries).filter_map(drill).chain(indirect))
+    gravest(suspects.iter().copied().filter_map(drill).chain(indirect))
 }
 
 /// The step's command that runs the call's function or script into `tee`, with no `pipefail`.
 fn piped_starter<'s>(it: &Suspect<'s>) -> Option<&'s Command> {
     let step = &it.study.scripts[0];
-    let name = it.script.file.rsplit('/').next()?;
+
     let starters = match it.script.is_step() {
         true => step.callers_of(it.command),
-        false => step
-            .hints
-            .commands
-            .iter()
-            .filter(|it| it.words.iter().any(|word| word.text.contains(name)))
-            .collect(),
+        false => step.starters_of(it.script),
     };
     let is_hidden = |starter: &&Command| {
         readers_of(starter).is_some()

@@ -1,19 +1,20 @@
 //! A script that is sent to another machine or a container, where the step's `-e` does not reach.
 
 use super::swallowed::{Suspect, is_check, is_work, level_of, required};
-use super::syntax::{has_letter, is_plain};
+use super::syntax::is_plain;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::fakes::{self, Effect};
-use crate::shell::{Command, Environment, SHELLS};
+use crate::shell::{Command, Environment, SHELLS, has_letter};
 use crate::sweep::{Retry, Run, Runs, Script, Study};
 use crate::trace::{self, Fault, StandIn};
 
 pub const RULE: Rule = Rule {
     name: "remote-script-without-errexit",
     summary: "A script sent over `ssh`, or into a container, runs past a failure",
-    why: "The remote shell starts without `-e`, so `ssh` returns the status of the script's last command alone. A failed \
-          update is followed by a restart of the old code, and the step is green. The drill runs the script that `ssh` \
-          was given in place of the step. It is a warning. Of `docker run … sh -c`, only lost tests are reported.",
+    why: "The remote shell starts without `-e`, so `ssh` returns the status of the script's last command alone. A \
+          failed update is followed by a restart of the old code, and the step is green. The drill runs the script \
+          that `ssh` was given in place of the step. It is a warning. Of `docker run … sh -c`, only lost tests are \
+          reported.",
     fix: "start the remote script with `set -e`",
     examples: examples!("remote-script-without-errexit"),
     examine: Examine::Step(examine),

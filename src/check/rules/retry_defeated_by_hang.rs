@@ -17,9 +17,6 @@ pub const RULE: Rule = Rule {
     examine: Examine::Step(examine),
 };
 
-/// Tools that are known to wait for ever on a mirror that has stalled.
-const STALLING: [&str; 4] = ["curl", "apt-get", "apt", "apk"];
-
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     let can_hang = |site: &&&Site| {
         site.profile.network && site.profile.time_limit.is_none() && !site.is_local()
@@ -37,9 +34,8 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
     let is_stuck = |run: &Run| run.timed_out() && study.calls_of(site, run).len() == 1;
     let run = study.prove(study.harmed(site, &[Fault::Hang, Fault::Ok]), is_stuck)?;
     let limit = format_duration(run.step().timeout.or(run.trace.jobs[0].timeout)?);
-    let fetches_browser = site.call.argv.iter().any(|word| word.starts_with("playwright"));
-    let is_fetch = (STALLING.contains(&site.program()) || fetches_browser)
-        && matches!(site.profile.effect, Effect::Installs | Effect::Reads);
+    let is_fetch =
+        site.profile.stalls && matches!(site.profile.effect, Effect::Installs | Effect::Reads);
     let message = format!("if `{}` hangs, it is never tried again", site.name());
     let draft =
         Draft::at_site(if is_fetch { Level::Warning } else { Level::Note }, study, site, message)

@@ -5,7 +5,7 @@ use super::syntax::is_tested;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
-use crate::shell::{Command, Frame};
+use crate::shell::{Command, Frame, prints_http_status};
 use crate::sweep::{Retry, Run, Shape, Site, Study};
 use crate::trace::{counted, format_duration};
 
@@ -137,7 +137,7 @@ fn expects_failure(study: &Study, retry: &Retry, site: &Site) -> bool {
         .any(|read| read.follows.contains(&site.through.unwrap_or(command.id)));
     let hides_errors =
         command.redirects.iter().any(|it| it.descriptor == Some(2) || it.operator == "&>");
-    let reads_http_status = site.call.argv.iter().any(|word| word.contains("_code}"));
+    let reads_http_status = prints_http_status(site.words());
     reads_status
         || reads_http_status
         || retry.speaks_of_attempts

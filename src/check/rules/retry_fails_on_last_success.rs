@@ -10,9 +10,9 @@ use crate::trace::ExitCause;
 pub const RULE: Rule = Rule {
     name: "retry-fails-on-last-success",
     summary: "Success on the last attempt is reported as failure",
-    why: "The script tells exhaustion by the counter, which has the same value whether the last attempt worked or \
-          not, or it keeps the status of an earlier attempt. The work is done and the step is red. It is an error for a retry of up to ten attempts. In a longer \
-          wait one poll hardly matters, and it is not reported.",
+    why: "The script tells exhaustion by the counter, which has the same value whether the last attempt worked or not, \
+          or it keeps the status of an earlier attempt. The work is done and the step is red. It is an error for a \
+          retry of up to ten attempts. In a longer wait one poll hardly matters, and it is not reported.",
     fix: "record success in a flag, or `exit 0` on success, in place of testing the counter",
     examples: examples!("retry-fails-on-last-success"),
     examine: Examine::Step(examine),

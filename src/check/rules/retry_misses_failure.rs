@@ -2,7 +2,7 @@
 
 use super::attempts::{first_passes, is_excused};
 use super::swallowed::{Suspect, gravest, is_check, only_asks};
-use super::syntax::{readers_of, substitution_of};
+use super::syntax::substitution_of;
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
 use crate::fakes::Effect;
@@ -63,7 +63,7 @@ fn is_retried(study: &Study, retry: &Retry, site: &Site) -> bool {
             .frames
             .iter()
             .any(|frame| matches!(frame, Frame::Condition { .. } | Frame::AndOr { .. }));
-    let readers = readers_of(command).map_or(&[][..], |ids| retry.script.hints.commands_in(ids));
+    let readers = retry.script.readers(command);
     let does_work = Suspect::of(study, site).does_work() && site.profile.effect != Effect::Reads
         || is_download(site)
         || site.profile.network && readers.iter().any(|it| it.runs_any(&SHELLS));

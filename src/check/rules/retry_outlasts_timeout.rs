@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     summary: "A retry's worst case is longer than the timeout",
     why: "The attempts and waits add up to more than `timeout-minutes`, so the last attempts and the error message \
           after the loop never happen. A job that times out counts as cancelled, which `if: failure()` does not hear. \
-          It is an error where a few attempts with declared limits overrun the job, and a warning where they overrun the \
-          step's own timeout. A longer wait is a warning against the job's timeout, and a note against the step's.",
+          It is an error where a few attempts with declared limits overrun the job, and a warning where they overrun \
+          the step's own timeout. A longer wait is a warning against the job's timeout, and a note against the step's.",
     fix: "raise `timeout-minutes` above the worst case, or make fewer or shorter attempts",
     examples: examples!("retry-outlasts-timeout"),
     examine: Examine::Step(examine),

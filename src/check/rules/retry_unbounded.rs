@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     summary: "A loop has no limit of its own",
     why: "If the answer never comes, the loop runs until the job's timeout, six hours by default. The job then counts \
           as cancelled, so `if: failure()` steps are skipped and the log never says what was wrong. It is a warning, \
-          an error where a counter was meant to end the loop and never changes, and a note where the step has a timeout \
-          of its own.",
+          an error where a counter was meant to end the loop and never changes, and a note where the step has a \
+          timeout of its own.",
     fix: "count the attempts and `exit 1` after the last, or wrap the loop in `timeout`",
     examples: examples!("retry-unbounded"),
     examine: Examine::Step(examine),

@@ -10,9 +10,9 @@ use crate::sweep::{Retry, Study};
 pub const RULE: Rule = Rule {
     name: "shell-without-errexit",
     summary: "A shell without `-e` runs past a failure",
-    why: "GitHub adds `-e` only to its own shell lines. A custom one such as `bash -l {0}`, a `bash -c` and a script of \
-          the repository start without it, so only their last command counts. It is a warning where a build, a test or \
-          a write is lost and nothing after it would fail instead, once for each shell line or script.",
+    why: "GitHub adds `-e` only to its own shell lines. A custom one such as `bash -l {0}`, a `bash -c` and a script \
+          of the repository start without it, so only their last command counts. It is a warning where a build, a test \
+          or a write is lost and nothing after it would fail instead, once for each shell line or script.",
     fix: "add `-e` to the shell's options, or start the script with `set -e`",
     examples: examples!("shell-without-errexit"),
     examine: Examine::Step(examine),

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     name: "status-read-too-late",
     summary: "`$?` is 0 after `if ! cmd; then` and after `fi`, so a failure is passed on as success",
     why: "In the branch of `if ! cmd`, `$?` is the status that `!` has turned round. After an `if` none of whose \
-          branches ran, and after `|| true`, it is 0. It is a warning where the script exits or returns with that value.",
+          branches ran, and after `|| true`, it is 0. It is a warning where the script exits or returns with that \
+          value.",
     fix: "catch the status first, as in `rc=0; cmd || rc=$?`, and then test `$rc`",
     examples: examples!("status-read-too-late"),
     examine: Examine::Step(examine),

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     name: "substitution-hides-failure",
     summary: "A command fails inside `$(…)`, and its empty value is used",
     why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
-          list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. It \
-          is a warning where a network call's empty value reaches an output, the environment or a write. It \
-          is a note otherwise, and where later work would refuse the value.",
+          list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. \
+          It is a warning where a network call's empty value reaches an output, the environment or a write. It is a \
+          note otherwise, and where later work would refuse the value.",
     fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
     examples: examples!("substitution-hides-failure"),
     examine: Examine::Step(examine),

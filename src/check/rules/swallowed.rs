@@ -6,16 +6,10 @@ use super::syntax::{Setting, is_silenced, is_tested};
 use crate::check::finding::Level;
 use crate::check::rule::Draft;
 use crate::fakes::{Effect, Profile};
-use crate::shell::CommandId;
-use crate::shell::{Command, Expansion, Frame, Host, Part, TestKind};
+use crate::shell::{Command, CommandId, Expansion, Frame, Host, Part, TestKind};
 use crate::sweep::{Retry, Run, Script, Site, Study};
 use crate::trace::Fault;
 
-/// Steps with these words in their names only show things or tidy up.
-const SIDELINES: [&str; 14] = [
-    "debug", "diagnos", "dump", "print", "show", "display", "list", "log", "logs", "clean",
-    "summar", "info", "free", "stat",
-];
 /// What a script prints when it means to go on after a failure.
 const CARRYING_ON: [&str; 12] = [
     "warn",
@@ -70,16 +64,6 @@ pub fn required<'s>(
     })
 }
 
-/// Whether the step is there to show things or to tidy up.
-pub fn is_sideline(study: &Study) -> bool {
-    let name =
-        study.subject.step.name.as_ref().map(|name| name.raw.to_lowercase()).unwrap_or_default();
-    let first =
-        name.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-    study.subject.is_aftermath()
-        || SIDELINES.iter().any(|word| first == *word || word.len() > 4 && first.starts_with(word))
-}
-
 pub fn speaks_of_carrying_on(text: &str) -> bool {
     let text = text.to_lowercase();
     CARRYING_ON.iter().any(|word| text.contains(word))
@@ -87,7 +71,7 @@ pub fn speaks_of_carrying_on(text: &str) -> bool {
 
 /// A warning if there is harm in a step that matters, and otherwise a note.
 pub fn level_of(study: &Study, is_harmful: bool) -> Level {
-    if is_harmful && !is_sideline(study) { Level::Warning } else { Level::Note }
+    if is_harmful && !study.subject.is_sideline() { Level::Warning } else { Level::Note }
 }
 
 /// The gravest of the drafts, which are made only until one is more than a note.
@@ -141,10 +125,6 @@ impl<'s> Suspect<'s> {
             Frame::Nested(id) => Some(script.command(*id)),
             _ => None,
         });
-        let name = script.file.rsplit('/').next().unwrap_or_default();
-        let starts_script = |it: &&Command| {
-            !script.is_step() && it.words.iter().any(|word| word.text.contains(name))
-        };
         study.subject.may_fail()
             || study.subject.is_retry_action()
             || command.frames.iter().any(is_trap)
@@ -153,12 +133,7 @@ impl<'s> Suspect<'s> {
                 .chain(script.callers_of(command))
                 .any(|it| accepts(script, it))
             || study.scripts.iter().any(|outer| {
-                outer
-                    .hints
-                    .commands
-                    .iter()
-                    .filter(starts_script)
-                    .any(|it| accepts(outer, it) || is_tested(it))
+                outer.starters_of(script).into_iter().any(|it| accepts(outer, it) || is_tested(it))
             })
     }
 

@@ -1,6 +1,6 @@
 //! What the text says about the fate of a command's status. It picks candidates, and never gives a verdict.
 
-use crate::shell::{Command, Frame, Host, Ids, Link, Word};
+use crate::shell::{Command, Frame, Host, Ids, Link, Word, has_letter};
 use crate::sweep::{Script, Study, Subject};
 
 /// The state of one of the shell's options at a command.
@@ -29,10 +29,12 @@ pub fn is_tested(command: &Command) -> bool {
 
 /// Whether nothing around a command tests its status, captures its output or puts it in the background.
 pub fn is_plain(command: &Command) -> bool {
-    !is_tested(command)
-        && substitution_of(command).is_none()
-        && readers_of(command).is_none()
-        && !command.frames.contains(&Frame::Background)
+    !is_tested(command) && !is_output_read(command) && !command.frames.contains(&Frame::Background)
+}
+
+/// Whether a substitution or a pipe takes a command's output.
+pub fn is_output_read(command: &Command) -> bool {
+    substitution_of(command).is_some() || readers_of(command).is_some()
 }
 
 /// Where the innermost substitution around a command stands.
@@ -76,15 +78,6 @@ pub fn writes_for_later_steps(command: &Command) -> bool {
     command.all_words().chain(around.map(|it| &it.target)).any(is_command_file)
 }
 
-/// Whether one of the words is a cluster of short options with this letter.
-pub fn has_letter<'a>(words: impl IntoIterator<Item = &'a str>, letter: char) -> bool {
-    words.into_iter().any(|word| {
-        word.strip_prefix('-').is_some_and(|letters| {
-            letters.contains(letter) && letters.chars().all(char::is_alphanumeric)
-        })
-    })
-}
-
 impl Script {
     /// What runs after the `||` that follows a command, directly or further along its list.
     pub fn fallback_of(&self, command: &Command) -> Option<Ids> {
@@ -109,11 +102,14 @@ impl Script {
         self.hints.status_reads.iter().any(|read| read.follows.contains(&command.id))
     }
 
+    /// The commands that a command's output is piped into, if any.
+    pub fn readers(&self, command: &Command) -> &[Command] {
+        readers_of(command).map(|ids| self.hints.commands_in(ids)).unwrap_or_default()
+    }
+
     /// The last command of a command's pipeline, which prints its value.
     pub fn printer_of<'a>(&'a self, command: &'a Command) -> &'a Command {
-        let readers =
-            readers_of(command).map(|ids| self.hints.commands_in(ids)).unwrap_or_default();
-        readers
+        self.readers(command)
             .iter()
             .rfind(|it| substitution_of(it) == substitution_of(command))
             .unwrap_or(command)

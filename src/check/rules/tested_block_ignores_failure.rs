@@ -10,8 +10,9 @@ use crate::sweep::{Retry, Study};
 pub const RULE: Rule = Rule {
     name: "tested-block-ignores-failure",
     summary: "A function or subshell runs past a failure, because its caller tests it",
-    why: "In `if f`, `f || exit 1` and `( … ) && …`, bash turns `-e` off for all that runs inside, even after a `set -e` \
-          there. Only the last command's status reaches the test that was meant to catch failures. It is a warning.",
+    why: "In `if f`, `f || exit 1` and `( … ) && …`, bash turns `-e` off for all that runs inside, even after a `set \
+          -e` there. Only the last command's status reaches the test that was meant to catch failures. It is a \
+          warning.",
     fix: "add `|| return` or `|| exit` to each command inside that matters, or join them with `&&`",
     examples: examples!("tested-block-ignores-failure"),
     examine: Examine::Step(examine),

@@ -3,13 +3,14 @@
 use super::swallowed::{Suspect, level_of, required};
 use super::syntax::is_plain;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::sweep::{Retry, Study};
+use crate::sweep::{Retry, Study, Subject};
+use crate::workflow::Step;
 
 pub const RULE: Rule = Rule {
     name: "watch-ignores-result",
     summary: "The step waits for a run that fails, and succeeds",
-    why: "`gh run watch` and `docker wait` exit 0 once the work has ended, whatever its result. It is a warning, unless \
-          the job goes on to ask for the result.",
+    why: "`gh run watch` and `docker wait` exit 0 once the work has ended, whatever its result. It is a warning, \
+          unless the job goes on to ask for the result.",
     fix: "make the result the command's status",
     examples: examples!("watch-ignores-result"),
     examine: Examine::Step(examine),
@@ -39,23 +40,32 @@ const WATCHERS: [Watcher; 2] = [
     },
 ];
 
+impl Watcher {
+    fn is_asked_in(&self, script: &str) -> bool {
+        self.askings.iter().any(|word| script.contains(word))
+    }
+
+    fn is_asked_after(&self, subject: &Subject) -> bool {
+        let mut later = subject.neighbours().1.iter().filter_map(Step::as_run);
+        later.any(|run| self.is_asked_in(&run.script.raw))
+    }
+}
+
+/// For each command that watches, whether a later step asks for its result.
+pub fn results_asked_for(subject: &Subject) -> [bool; WATCHERS.len()] {
+    WATCHERS.map(|watcher| watcher.is_asked_after(subject))
+}
+
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     required(study, retries).filter_map(drill).collect()
 }
 
 fn drill(it: Suspect) -> Option<Draft> {
     let watcher = WATCHERS.iter().find(|watcher| it.site.name().starts_with(watcher.name))?;
-    let later = it
-        .study
-        .subject
-        .neighbours()
-        .1
-        .iter()
-        .filter_map(|step| step.as_run())
-        .map(|run| run.script.raw.as_str());
     let rest = it.script.text.get(it.command.span.bytes.start..).unwrap_or_default();
     if !is_plain(it.command)
-        || later.chain([rest]).any(|text| watcher.askings.iter().any(|word| text.contains(word)))
+        || watcher.is_asked_in(rest)
+        || watcher.is_asked_after(&it.study.subject)
     {
         return None;
     }
