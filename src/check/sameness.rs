@@ -54,14 +54,17 @@ fn context(subject: &Subject) -> String {
         subject.is_sideline(),
         subject.follows_failure(),
     );
-    let is_last = subject.neighbours().1.is_empty();
+    let place = (subject.neighbours().1.is_empty(), subject.has_whole_history());
     let file = may_print_file_in_block(subject).then(|| subject.file());
+    let switches: Vec<_> =
+        subject.switches().iter().map(|it| (subject.file(), it.condition.place.line)).collect();
     format!(
         "{:?}",
         (
             role,
-            is_last,
+            place,
             file,
+            switches,
             absent_tools(subject),
             commits_blindly(subject),
             results_asked_for(subject)

@@ -152,7 +152,7 @@ mod tests {
                     Some(("status", status)) => status.parse::<u8>().is_ok(),
                     Some(("default-limit", limit)) => crate::trace::parse_duration(limit).is_ok(),
                     Some((name, _)) => listed("values limit unit prefix output", name),
-                    None => listed("net stalls answer sure notifies stdin", word),
+                    None => listed("net stalls long answer sure notifies stdin", word),
                 };
                 assert!(known, "{word} in {row}");
             }

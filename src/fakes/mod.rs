@@ -31,6 +31,7 @@ pub use pass_through::pass_through;
 pub use placeholder::{PLACEHOLDER, is_placeholder};
 pub use profile::{Effect, Profile, profile, request};
 pub use sleep::sleep_time;
+pub use web::names_messenger;
 
 use args::{listed, split_program};
 use web::names_stdin;

@@ -30,6 +30,11 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// Whether it puts something somewhere else.
+    pub fn is_write(self) -> bool {
+        matches!(self, Self::IdempotentWrite | Self::Creates | Self::Deploys)
+    }
+
     pub(super) fn named(name: &str) -> Option<Self> {
         Some(match name {
             "reads" => Self::Reads,
@@ -61,6 +66,8 @@ pub struct Profile {
     pub network: bool,
     /// Whether it is known to wait for ever on a mirror that has stalled.
     pub stalls: bool,
+    /// Whether it lists more than a pipe may hold.
+    pub is_long: bool,
     /// Whether a non-zero status is an ordinary answer, as with `git diff --quiet`.
     pub status_is_answer: bool,
     /// How long one attempt waits for an answer that never comes. `None` is for ever.
@@ -99,6 +106,7 @@ pub fn profile(argv: &[String]) -> Profile {
         can_fail: !is("sure") && !real,
         failure_status: entry.and_then(|entry| entry.setting("status")?.parse().ok()).unwrap_or(1),
         network: is("net"),
+        is_long: is("long"),
         stalls: is("stalls"),
         status_is_answer: is("answer") || listed("grep egrep fgrep diff cmp test [ which", name),
         time_limit: entry.and_then(|entry| time_limit(entry, words)),

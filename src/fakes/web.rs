@@ -92,30 +92,6 @@ impl Request {
 
     /// Whether it reaches a chat, mail or paging service, or opens or comments on an issue.
     pub(super) fn notifies(&self) -> bool {
-        const SERVICES: &[&str] = &[
-            "slack",
-            "discord",
-            "webhook.office",
-            "teams",
-            "telegram",
-            "chat.googleapis",
-            "mattermost",
-            "feishu",
-            "larksuite",
-            "dingtalk",
-            "weixin",
-            "pagerduty",
-            "opsgenie",
-            "victorops",
-            "ntfy",
-            "pushover",
-            "twilio",
-            "sendgrid",
-            "mailgun",
-            "resend.com",
-            "smtp:",
-            "smtps:",
-        ];
         let chat_keys = ["\"text\"", "\"content\"", "\"blocks\"", "\"embeds\"", "\"attachments\""];
         let is_chat_message = self.url_mentions(&["hook"])
             && chat_keys.iter().any(|key| self.body_text().contains(key));
@@ -124,8 +100,40 @@ impl Request {
                 url.contains("/issues") && matches!(base_name(url), "issues" | "comments")
             });
         self.effect() != Effect::Reads
-            && (self.url_mentions(SERVICES) || is_chat_message || is_issue)
+            && (self.urls.iter().any(|url| names_messenger(url)) || is_chat_message || is_issue)
     }
+}
+
+/// Chat, mail and paging services.
+const MESSENGERS: &[&str] = &[
+    "slack",
+    "discord",
+    "webhook.office",
+    "teams",
+    "telegram",
+    "chat.googleapis",
+    "mattermost",
+    "feishu",
+    "larksuite",
+    "dingtalk",
+    "weixin",
+    "pagerduty",
+    "opsgenie",
+    "victorops",
+    "ntfy",
+    "pushover",
+    "twilio",
+    "sendgrid",
+    "mailgun",
+    "resend.com",
+    "smtp:",
+    "smtps:",
+];
+
+/// Whether a text names a chat, mail or paging service.
+pub fn names_messenger(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    MESSENGERS.iter().any(|name| text.contains(name))
 }
 
 /// The parts of a URL. Unlike a browser, these tools repair nothing and take a URL without a scheme.

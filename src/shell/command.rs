@@ -113,6 +113,11 @@ impl Command {
         self.words.iter().filter_map(|word| word.literal.as_deref())
     }
 
+    /// Its program and arguments, each empty unless it is plain text.
+    pub fn known_argv(&self) -> Vec<String> {
+        self.argv().iter().map(|word| word.literal.clone().unwrap_or_default()).collect()
+    }
+
     /// Its words as written, wrappers included.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.words.iter().map(|word| word.text.as_str())

@@ -129,6 +129,11 @@ impl Script {
         Vec::new()
     }
 
+    /// Whether something in the flow decides if a command runs.
+    pub fn depends_on(&self, command: &Command, flow: &Flow) -> bool {
+        self.guards(command).any(|guard| self.feeds(flow, &guard))
+    }
+
     /// Whether a guard looks at something that depends on the flow's command.
     pub fn feeds(&self, flow: &Flow, guard: &Guard) -> bool {
         let reads = |case: usize| {

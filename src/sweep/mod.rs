@@ -18,6 +18,7 @@ mod steer;
 mod study;
 mod subject;
 mod supply;
+mod switches;
 mod tweaks;
 
 pub use given::Given;
@@ -29,3 +30,4 @@ pub use script::{Runs, Script, is_failing_exit};
 pub use site::Site;
 pub use study::Study;
 pub use subject::Subject;
+pub use switches::Switch;

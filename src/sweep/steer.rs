@@ -209,12 +209,7 @@ impl<'a> Steering<'a> {
         match (script.runs(command), command.program()) {
             (Runs::Fake, _) if success => self.tweaks.heal(spot),
             (Runs::Fake, Some(program)) => {
-                let argv: Vec<String> = command
-                    .argv()
-                    .iter()
-                    .map(|word| word.literal.clone().unwrap_or_default())
-                    .collect();
-                let profile = fakes::profile(&argv);
+                let profile = fakes::profile(&command.known_argv());
                 let inject = if profile.status_is_answer && !profile.network {
                     Tweaks::arrange
                 } else {

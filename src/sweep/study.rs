@@ -238,6 +238,14 @@ impl<'a> Study<'a> {
         self.steered(site, |steering| steering.reach(command))
     }
 
+    /// A site's world, steered to the condition of a command of the same script, and then past the command.
+    pub fn sparing(&self, site: &Site, command: &Command) -> Scenario {
+        self.steered(site, |steering| {
+            steering.reach(command);
+            steering.avoid(command);
+        })
+    }
+
     /// The healthiest world, steered past a command of the step's script: its conditions hold, but for the innermost.
     pub fn avoiding(&self, command: &Command) -> Scenario {
         let mut tweaks = self.worlds[self.healthiest].0.clone();

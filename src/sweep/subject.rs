@@ -156,6 +156,14 @@ impl<'a> Subject<'a> {
             .any(|it| it.condition.written().requires_failure())
     }
 
+    /// Whether an earlier step checks out every commit.
+    pub fn has_whole_history(&self) -> bool {
+        let is_zero = |depth: &Node| text_of(depth).is_some_and(|it| it == "0");
+        self.neighbours().0.iter().any(|step| {
+            matches!(&step.kind, StepKind::Uses { with, .. } if with.get("fetch-depth").is_some_and(is_zero))
+        })
+    }
+
     /// The steps of its job or action, before and after it.
     pub fn neighbours(&self) -> (&'a [Step], &'a [Step]) {
         let steps = self.job.map_or_else(

@@ -35,7 +35,7 @@ fn an_empty_output_is_a_note_where_its_reader_would_refuse_it() {
             "run: if [ \"${{ steps.look.outputs.digest }}\" != \"$(cat pin)\" ]; then exit 1; fi",
             Level::Note,
         ),
-        ("if: steps.look.outputs.digest != ''\n        run: make", Level::Warning),
+        ("if: steps.look.outputs.digest != ''\n        run: echo new", Level::Warning),
     ] {
         let repo = job(&format!("{LOOK_UP}      - {reader}\n"));
         assert_eq!(level(&repo, "pipe-hides-failure"), expected, "{reader}");
@@ -175,13 +175,15 @@ fn a_silent_timeout_is_a_note_in_a_workflow_that_is_started_by_hand() {
 }
 
 #[test]
-fn a_rejected_message_is_a_note_where_failing_would_not_help() {
+fn a_rejected_message_is_a_note_unless_it_is_the_only_sign_of_a_failure() {
     let post = "curl -d done https://hooks.slack.com/services/x";
     for (step, expected) in [
-        (format!("run: {post}"), Level::Warning),
-        (format!("if: always()\n        run: {post}"), Level::Warning),
+        (format!("run: {post}"), Level::Note),
+        ("name: Tell Slack\n        run: curl -d done https://relay.test".into(), Level::Note),
+        (format!("name: Alert\n        run: {post}"), Level::Warning),
+        (format!("if: steps.probe.outcome == 'failure'\n        run: {post}"), Level::Warning),
         (format!("if: failure() && github.ref_name == 'main'\n        run: {post}"), Level::Note),
-        (format!("run: for team in a b; do {post}/$team; done"), Level::Note),
+        (format!("name: Alert\n        run: for team in a b; do {post}/$team; done"), Level::Note),
     ] {
         assert_eq!(
             level(&job(&format!("      - {step}\n")), "http-error-ignored"),
@@ -271,4 +273,24 @@ fn a_step_is_not_excused_by_a_twin_in_other_surroundings() {
 fn calls_that_follow_a_failure_are_seen_behind_a_negated_test() {
     let script = "make e2e\nrc=$?\nif ! [ $rc -eq 0 ]; then docker logs shop; exit 1; fi";
     assert_eq!(level(&Repo::with_script(script), "handler-never-runs"), Level::Warning);
+}
+
+#[test]
+fn a_lost_installer_is_a_note_where_a_later_task_is_named_after_its_maker() {
+    for (task, expected) in [("mesh-up", Level::Note), ("docs", Level::Warning)] {
+        let repo = job(&format!(
+            "      - run: curl -sL https://get.mesh.test | sh\n      - run: make {task}\n"
+        ));
+        assert_eq!(level(&repo, "pipe-hides-failure"), expected, "{task}");
+    }
+}
+
+#[test]
+fn a_pipe_that_only_informs_is_no_warning() {
+    for (call, expected) in [("make sizes", Level::Note), ("make test", Level::Warning)] {
+        let repo = Repo::with_script(&format!("{call} | sed 's/^/- /' >> $GITHUB_STEP_SUMMARY"));
+        assert_eq!(level(&repo, "pipe-hides-failure"), expected, "{call}");
+    }
+    let profile = Repo::with_script("go tool pprof -top cpu.out | tee top.txt");
+    assert_eq!(run_check(profile.path()).unwrap().findings, []);
 }

@@ -60,6 +60,97 @@ fn retries() {
 }
 
 #[test]
+fn retries_within_retries_and_deadlines() {
+    for (rule, text, mend) in [
+        (
+            "retry-repeats-write",
+            "curl -fsS --retry 4 --retry-all-errors -d size=2 https://shop.test/orders",
+            (" --retry-all-errors", ""),
+        ),
+        (
+            "retry-defeated-by-hang",
+            "end=$((SECONDS + 90))\nfor try in 1 2 3; do\n  [ $SECONDS -lt $end ] || break\n  timeout 90 apt-get update && exit\ndone\nexit 1",
+            ("timeout 90", "timeout 25"),
+        ),
+        (
+            "retry-outlasts-timeout",
+            "ask() {\n  for pause in 10 5 1; do curl -fs localhost/state && return; sleep $pause; done\n  return 1\n}\nfor i in {1..30}; do\n  if ask; then exit; fi\n  sleep 10\ndone\nexit 1",
+            ("{1..30}", "{1..20}"),
+        ),
+        (
+            "retry-fails-on-last-success",
+            "push() {\n  local rc=0\n  git push || rc=$?\n  if [ $rc != 0 ] && [ $1 -gt 1 ]; then push $(($1 - 1)); fi\n  return $rc\n}\npush 3",
+            ("1)); fi", "1)); rc=$?; fi"),
+        ),
+    ] {
+        assert_mended(rule, &script(text), mend);
+    }
+}
+
+#[test]
+fn gates_that_read_a_flag() {
+    for (rule, text, mend) in [
+        (
+            "missing-tool-passes-guard",
+            "found=0\nif rg -q FIXME src; then found=1; fi\nexit $found",
+            ("rg -q", "grep -rq"),
+        ),
+        (
+            "error-passes-gate",
+            "ok=yes\nif curl -fsS https://scan.test/report | grep -q critical; then ok=no; fi\nif [ $ok = no ]; then exit 1; fi",
+            (
+                "if curl -fsS https://scan.test/report |",
+                "r=$(curl -fsS https://scan.test/report); if echo $r |",
+            ),
+        ),
+    ] {
+        assert_mended(rule, &script(text), mend);
+    }
+}
+
+#[test]
+fn a_lost_answer_that_turns_off_later_work() {
+    let look = "      - id: look
+        run: |
+          files=$(gh pr diff 7 --name-only || true)
+          if [ -n \"$files\" ]; then echo any=yes >> $GITHUB_OUTPUT; fi\n";
+    let step = "      - if: github.actor == 'me' && steps.look.outputs.any == 'yes'\n        run: npm test\n";
+    let job = "    outputs: {go: '${{ steps.look.outputs.any }}'}
+  b:\n    needs: a\n    if: needs.a.outputs.go\n    runs-on: ubuntu-latest\n    steps: [run: npm test]";
+    let instead = "run: npm test\n      - {if: '!steps.look.outputs.any', run: make all}";
+    for (later, mend) in [
+        (step, (" || true", "")),
+        (job, (" || true", "")),
+        (step, ("npm test", "echo changed")),
+        (step, ("run: npm test", instead)),
+        (step, ("== 'yes'", "!= 'no'")),
+    ] {
+        assert_mended("error-skips-work", &steps(&format!("{look}{later}")), mend);
+    }
+}
+
+#[test]
+fn a_diff_between_commits_that_a_shallow_clone_lacks() {
+    let text = steps(
+        "      - id: diff
+        run: echo \"n=$(git diff --name-only ${{ github.event.before }} HEAD | wc -l)\" >> $GITHUB_OUTPUT
+      - {if: steps.diff.outputs.n > 0, run: cargo test}",
+    );
+    let deep = ("checkout@v4", "checkout@v4\n        with: {fetch-depth: 0}");
+    assert_mended("error-skips-work", &text, deep);
+}
+
+#[test]
+fn a_lookup_that_was_told_to_fail_and_empties_a_path() {
+    let text = steps(
+        "      - run: echo \"SITE=$(yq -e .name site.yml)\" >> $GITHUB_ENV
+      - run: gsutil cp index.html gs://pages/$SITE/index.html",
+    );
+    assert_mended("substitution-hides-failure", &text, ("yq -e", "yq"));
+    assert_mended("substitution-hides-failure", &text, ("gs://pages/$SITE/index.html", "$SITE"));
+}
+
+#[test]
 fn retry_actions() {
     let action = |command: &str| {
         steps(&format!(
@@ -81,6 +172,7 @@ fn lost_failures() {
             "key() {\n  id=$(curl -fsS https://ci.test/latest)\n  echo \"s3://b/$id\"\n}\nfrom=$(key)\naws s3 cp app.zip \"$from\"",
             ("key() {", "shopt -s inherit_errexit; key() {"),
         ),
+        ("http-error-ignored", "curl -s https://pages.test/hooks/7", ("-s", "-fs")),
         (
             "shell-without-errexit",
             "bash -c 'for f in a b; do pytest $f; done'",
@@ -169,6 +261,11 @@ fn handlers_and_harmless_statuses() {
             "closed-pipe-fails",
             "set -o pipefail\ntop=$(tar -tf shop.tar | sed 1q)\necho $top",
             ("sed 1q", "sed -n 1p"),
+        ),
+        (
+            "closed-pipe-fails",
+            "set -o pipefail\nnm libshop.so | grep -q shop_open",
+            ("grep -q", "grep"),
         ),
     ] {
         assert_mended(rule, &script(text), mend);

@@ -39,6 +39,17 @@ impl Retry<'_> {
         self.commands.iter().map(|&id| pause(self.script.command(id))).sum()
     }
 
+    /// How often a probe that keeps failing is called in one pass, by a retry inside this one.
+    pub fn calls_per_pass(&self, site: &Site) -> usize {
+        let Shape::Loop(own, _) = self.shape else { return 1 };
+        let (hints, call) = (&self.script.hints, site.through.unwrap_or(site.command));
+        let inner = hints.loops_around(self.script.command(call)).filter(|it| {
+            it.index != own.index && it.commands.clone().all(|id| self.commands.contains(&id))
+        });
+        let bounds = inner.filter_map(|it| hints.loop_facts(it, &self.script.environment).bound);
+        bounds.fold(1, u64::saturating_mul).max(1) as usize
+    }
+
     /// How long all its passes sleep at most, if the text shows that.
     pub fn longest_pause(&self) -> Option<Duration> {
         let passes = u32::try_from(self.facts()?.bound?).ok()?;

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "A pipe into `grep -q` or `head` fails once the output is long",
     why: "`grep -q` and `head` stop reading when they have enough. A writer with more to say then fails on the closed \
           pipe, and under `pipefail` so does the pipeline: a match reads as no match, or the step dies. It is a \
-          warning, for calls that print logs, files or the contents of archives.",
+          warning, for calls that print logs, files or the contents of archives and binaries.",
     fix: "save the output to a file first, or read all of it: `grep PATTERN >/dev/null`, `sed -n 1,20p`",
     examples: examples!("closed-pipe-fails"),
     examine: Examine::Step(examine),
@@ -25,7 +25,7 @@ fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
         .sites
         .iter()
         .map(|site| Suspect::of(study, site))
-        .filter(|it| prints_a_log(it) || prints_a_file(it))
+        .filter(|it| it.site.profile.is_long || prints_a_log(it) || prints_a_file(it))
         .find_map(drill)
         .into_iter()
         .collect()

@@ -1,12 +1,10 @@
 //! A check that passes when the call behind it fails.
 
 use super::swallowed::{Suspect, gravest, level_of, suspects};
-use super::syntax::{
-    is_output_read, is_silenced, is_tested, own_frames, readers_of, substitution_of,
-};
+use super::syntax::{is_output_read, is_silenced, is_tested, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, described, examples};
-use crate::shell::{Command, Frame, Host, prints_http_status};
+use crate::shell::{Command, prints_http_status};
 use crate::sweep::{Retry, Run, Runs, Study, is_failing_exit};
 use crate::trace::Fault;
 
@@ -29,28 +27,42 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
     )
 }
 
+/// A failing exit that depends on a call.
+#[derive(Clone, Copy)]
+pub struct Gate<'s> {
+    pub exit: &'s Command,
+    /// What a bad answer leads to: the exit itself, or the setting of a flag that it reads.
+    pub trigger: &'s Command,
+}
+
 impl<'s> Suspect<'s> {
-    /// The failing exits that depend on the call.
-    pub fn gates(&self) -> Vec<&'s Command> {
+    pub fn gates(&self) -> Vec<Gate<'s>> {
         let (script, flow) = (self.script, self.script.flow(self.command.id, false));
-        let depends =
-            |exit: &&Command| script.guards(exit).any(|guard| script.feeds(&flow, &guard));
-        script
-            .hints
-            .commands
-            .iter()
-            .filter(|it| is_failing_exit(it) && !it.runs_any(&["return"]))
-            .filter(depends)
-            .collect()
+        let is_exit = |it: &&Command| is_failing_exit(it) && !it.runs_any(&["return"]);
+        let exits = || script.hints.commands.iter().filter(is_exit);
+        let direct = exits().filter(|exit| script.depends_on(exit, &flow));
+        let setters = script.hints.commands.iter().filter(|it| {
+            script.runs(it) == Runs::Shell
+                && !it.written().is_empty()
+                && !flow.commands.contains(&it.id)
+                && script.depends_on(it, &flow)
+        });
+        let flagged = setters.filter_map(|trigger| {
+            let flag = script.flow(trigger.id, false);
+            let exit = exits()
+                .find(|exit| flag.commands.contains(&exit.id) || script.depends_on(exit, &flag))?;
+            Some(Gate { exit, trigger })
+        });
+        direct.map(|exit| Gate { exit, trigger: exit }).chain(flagged).collect()
     }
 
     /// Whether the call was answered in a run, and the step then stopped at a gate.
-    pub fn closes(&self, gate: &Command, run: &Run) -> bool {
+    pub fn closes(&self, gate: Gate, run: &Run) -> bool {
         let is_answered =
             self.study.calls_of(self.site, run).iter().any(|call| call.exit_code == Some(0));
         run.is_red()
             && is_answered
-            && run.stop_in(self.script).is_some_and(|stop| stop.command.id == gate.id)
+            && run.stop_in(self.script).is_some_and(|stop| stop.command.id == gate.exit.id)
     }
 }
 
@@ -75,23 +87,21 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     if !is_read(command) && !script.callers_of(command).into_iter().any(is_read) {
         return None;
     }
-    // In `if out=$(cmd)` the failure itself is the answer that is asked for.
-    let is_asked = readers_of(command).is_none()
-        && matches!(substitution_of(command), None | Some(Host::Assignment { .. }))
-        && own_frames(command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
-    let gates =
-        Some(it.gates()).filter(|gates| !gates.is_empty() && !is_asked && !it.ends_script())?;
+    let gates = Some(it.gates())
+        .filter(|gates| !gates.is_empty() && !it.is_status_asked() && !it.ends_script())?;
     let prints_status = prints_http_status(site.words());
     let fault = if prints_status { Fault::Refused } else { site.usual_failure() };
     let passes = |run: &Run| run.is_green() && it.has_failed_in(run);
     study.drill(study.with_outage(study.failing(site), site, fault)).filter(|run| passes(run))?;
     // The two drills differ in nothing but what becomes of the call.
-    let (gate, run) =
-        gates.into_iter().filter(|gate| !passes_through_fake(&it, gate)).find_map(|gate| {
-            let mut answers = std::iter::once(study.reaching(site, gate))
+    let (gate, run) = gates
+        .into_iter()
+        .filter(|gate| !passes_through_fake(&it, gate.trigger))
+        .find_map(|gate| {
+            let mut answers = std::iter::once(study.reaching(site, gate.trigger))
                 .chain(prints_status.then(|| study.harmed(site, &[Fault::Http(503)])));
             let scenario = answers.find(|scenario| {
-                it.needs_history()
+                it.needs_history() && gate.trigger.id == gate.exit.id
                     || study.drill(scenario.clone()).is_some_and(|run| it.closes(gate, &run))
             })?;
             Some((gate, study.prove(study.with_outage(scenario, site, fault), passes)?))
@@ -114,7 +124,7 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         site,
         format!("`{}` {}, and the check on its answer passes", site.name(), described(fault)),
     )
-    .related(script.line_of(gate), "a bad answer stops here, but no answer does not")
+    .related(script.line_of(gate.exit), "a bad answer stops here, but no answer does not")
     .injected_at(site, fault)
     .promised("the step passes only if the answer is good")
     .happened("there was no answer, and the step exited 0")

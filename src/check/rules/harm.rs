@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::swallowed::Suspect;
 use crate::check::graph::has_word;
-use crate::fakes::Effect;
-use crate::shell::{Command, Frame};
+use crate::fakes;
+use crate::shell::{Command, Frame, Part, Word};
 use crate::sweep::{Run, Script};
 use crate::trace::Call;
 use crate::workflow::{Job, Step, StepKind};
@@ -60,12 +60,7 @@ impl Suspect<'_> {
                 return Some(Harm { text, is_silent: !self.is_refused_later(name) });
             }
         }
-        let writers = self.study.sites.iter().filter(|site| {
-            matches!(
-                site.profile.effect,
-                Effect::IdempotentWrite | Effect::Creates | Effect::Deploys
-            )
-        });
+        let writers = self.study.sites.iter().filter(|site| site.profile.effect.is_write());
         writers.into_iter().find_map(|writer| {
             let calls = self.study.calls_of(writer, &marked);
             let carrier =
@@ -102,22 +97,21 @@ impl Suspect<'_> {
         let keeps = |step: &Step| match &step.kind {
             StepKind::Uses { uses, .. } => has_word(&uses.name, RECORDING_ACTIONS),
             StepKind::Run(run) => {
-                let records = |line: &str| {
-                    reads(line) && RECORDING_LINES.iter().any(|word| line.contains(word))
-                };
                 let script = LazyCell::new(|| {
                     Script::new(String::new(), run.script.raw.clone(), None, [].into())
                 });
-                (1..).zip(run.script.raw.lines()).any(|(number, line)| {
-                    records(line) && !script.commands_at(number).any(|it| is_assertion(&script, it))
+                let mut readers = (1..).zip(run.script.raw.lines()).filter(|(_, line)| reads(line));
+                readers.any(|(number, line)| {
+                    let mut commands = script.commands_at(number);
+                    RECORDING_LINES.iter().any(|word| line.contains(word))
+                        && !commands.clone().any(|it| is_assertion(&script, it))
+                        || commands.any(|it| writes_without(it, reads))
                 })
             }
             _ => false,
         };
-        let jobs = subject.document.as_workflow().map_or(&[][..], |workflow| &workflow.jobs);
-        let waits_for_it = |job: &&Job| subject.job.is_some_and(|own| job.needs.contains(&own.id));
         let is_read_in = |span: &Range<usize>| source.get(span.clone()).is_some_and(reads);
-        let mut later_jobs = jobs.iter().filter(waits_for_it);
+        let mut later_jobs = subject.later_jobs();
         let steps = subject.neighbours().1.iter().chain(later_jobs.clone().flat_map(Job::steps));
         let mut steps = steps.peekable();
         let goes_on = steps.peek().is_some() || later_jobs.next().is_some();
@@ -133,4 +127,18 @@ fn is_assertion(script: &Script, test: &Command) -> bool {
     let fails_if_true = |frame: &Frame| matches!(frame, Frame::Condition { on_success, .. } if script.fails_in(on_success));
     test.literal_words().any(|word| word == "!=" || word == "-z")
         && test.frames.iter().any(fails_if_true)
+}
+
+/// Whether a write has the value as a part of an argument, which is then still valid without it.
+fn writes_without(command: &Command, reads: impl Fn(&str) -> bool) -> bool {
+    let is_whole = |word: &Word| match &word.parts[..] {
+        [.., Part::Text(_)] => false,
+        [.., Part::Text(start), _] => start.ends_with([':', '@', '=']),
+        parts => parts.len() == 1,
+    };
+    // An API would refuse a request with a gap in its address or its headers.
+    let argv = command.known_argv();
+    command.arguments().iter().any(|word| reads(&word.text) && !is_whole(word))
+        && fakes::profile(&argv).effect.is_write()
+        && fakes::request(&argv, None).is_none()
 }

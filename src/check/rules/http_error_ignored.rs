@@ -2,10 +2,11 @@
 
 use super::harm::Harm;
 use super::swallowed::{Suspect, gravest, required};
-use super::syntax::{own_frames, substitution_of};
+use super::syntax::{is_output_read, own_frames, substitution_of};
 use crate::check::finding::Level;
+use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
-use crate::fakes::Effect;
+use crate::fakes;
 use crate::shell::{Command, Frame, fails_on_http_error, has_letter, prints_http_status};
 use crate::sweep::{Retry, Run, Runs, Study};
 use crate::trace::Fault;
@@ -15,8 +16,9 @@ pub const RULE: Rule = Rule {
     name: "http-error-ignored",
     summary: "A request gets an HTTP error, and the step succeeds",
     why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is \
-          saved in place of a download. It is a warning where the request writes, or where what it fetched is kept and \
-          no later work would choke on it. A request whose status or body is examined is left alone.",
+          saved in place of a download. It is a warning where the request writes or calls a hook, or where what it \
+          fetched is kept and no later work would choke on it. A chat message is a note unless it is an alert. A \
+          request whose status or body is examined is left alone.",
     fix: "add `--fail`, or `--fail-with-body` to keep the server's message",
     examples: examples!("http-error-ignored"),
     examine: Examine::Step(examine),
@@ -59,11 +61,44 @@ fn download<'s>(it: &Suspect<'s>) -> Option<&'s str> {
     path.rsplit('/').next()
 }
 
+/// A GET that is made for its effect: nothing takes the answer, and the address says what it sets off.
+fn calls_hook(it: &Suspect) -> bool {
+    let is_hook = |word: &str| {
+        word.contains("://")
+            && has_word(word, "hook* webhook* deploy redeploy trigger* rebuild purge revalidate")
+    };
+    it.site.words().any(is_hook) && !is_output_read(it.command) && download(it).is_none()
+}
+
+/// Whether it is a message for people. One that a step is handed the address for shows only in the names around it.
+fn is_message(it: &Suspect) -> bool {
+    let subject = it.study.subject;
+    let name = subject.step.name.as_ref().map(|name| name.raw.clone());
+    let action = subject.job.is_none().then(|| subject.file());
+    let is_issue = it.site.words().any(|word| word.contains("/issues"));
+    it.site.profile.notifies && !is_issue
+        || it.site.profile.effect.is_write()
+            && name.into_iter().chain(action).any(|name| fakes::names_messenger(&name))
+}
+
+/// Whether the step speaks of something that has gone wrong.
+fn raises_alarm(it: &Suspect) -> bool {
+    let subject = it.study.subject;
+    let conditions =
+        [subject.step.condition.as_ref(), subject.job.and_then(|job| job.condition.as_ref())];
+    let texts = conditions.into_iter().flatten().map(|it| &it.raw);
+    let mut texts =
+        texts.chain(subject.step.name.iter().map(|it| &it.raw)).chain([&it.script.text]);
+    texts.any(|text| {
+        has_word(
+            text,
+            "alert* alarm* fail* down broken outage incident* regress* pagerduty opsgenie",
+        )
+    })
+}
+
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
-    let is_write = matches!(
-        it.site.profile.effect,
-        Effect::IdempotentWrite | Effect::Creates | Effect::Deploys
-    );
+    let is_write = it.site.profile.effect.is_write() || calls_hook(&it);
     let file = download(&it).filter(|_| !is_write);
     if !is_write && file.is_none() && substitution_of(it.command).is_none() {
         return None;
@@ -88,8 +123,11 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     // With `-f`, one lost message of many would end the loop, and a run that has failed is red already.
     let is_best_effort = it.script.hints.loops_around(it.command).next().is_some()
         || it.study.subject.follows_failure();
-    let matters =
-        if it.site.profile.notifies { !is_best_effort } else { !it.study.subject.is_sideline() };
+    let matters = match () {
+        () if is_message(&it) => !is_best_effort && raises_alarm(&it),
+        () if it.site.profile.notifies => !is_best_effort,
+        () => !it.study.subject.is_sideline(),
+    };
     let level = if Harm::goes_unseen(&harm) && matters && !it.is_noticed_in(&run) {
         Level::Warning
     } else {

@@ -93,8 +93,8 @@ fn is_provided(it: &Suspect) -> bool {
 
 fn drill(it: Suspect) -> Option<Draft> {
     let Suspect { study, site, script, .. } = it;
-    let gate = it.gates().into_iter().find(|gate| {
-        study.drill(study.reaching(site, gate)).is_some_and(|run| it.closes(gate, &run))
+    let gate = it.gates().into_iter().find(|&gate| {
+        study.drill(study.reaching(site, gate.trigger)).is_some_and(|run| it.closes(gate, &run))
     })?;
     let mut scenario = study.harmed(site, &[Fault::Missing]);
     // A program is missing everywhere, not on one line.
@@ -109,7 +109,7 @@ fn drill(it: Suspect) -> Option<Draft> {
         site,
         format!("`{}` is not on the runner, so this guard always passes", site.program()),
     )
-    .related(script.line_of(gate), "this is never reached")
+    .related(script.line_of(gate.exit), "this is never reached")
     .injected(format!("`{}` is not installed", site.program()))
     .promised("the step passes only if the tool finds nothing")
     .happened("status 127 was read as \"found nothing\", and the step exited 0");

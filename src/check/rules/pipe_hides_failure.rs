@@ -1,11 +1,12 @@
 //! A command that fails on the left of a pipe, in a shell without `pipefail`.
 
 use super::harm::Harm;
-use super::swallowed::{Suspect, gravest, level_of, required};
+use super::swallowed::{Suspect, gravest, is_check, level_of, required};
 use super::syntax::{
     Setting, is_tested, own_frames, readers_of, substitution_of, writes_for_later_steps,
 };
 use crate::check::finding::Level;
+use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::Effect;
 use crate::shell::{Command, Frame, Hints, Host};
@@ -132,8 +133,10 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let soon_shows = is_purpose
         && ((only_saves || it.site.profile.effect != Effect::LocalWork) && it.is_built_upon(after)
             || it.script.flow(it.command.id, false).commands.iter().any(needs_output));
-    let level =
-        level_of(it.study, Harm::goes_unseen(&harm) && !it.is_noticed_in(&run) && !soon_shows);
+    let level = level_of(
+        it.study,
+        Harm::goes_unseen(&harm) && !it.is_noticed_in(&run) && !soon_shows && !only_informs(&it),
+    );
     let last = readers
         .iter()
         .rev()
@@ -151,7 +154,16 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     Some((level, draft.happened(Harm::ending(harm))))
 }
 
-/// Whether the job goes on to run a program that the installer's address names, and so would fail for want of it.
+/// Whether the call is there to fill the job's summary. A check, a write or output that is also logged is not.
+fn only_informs(it: &Suspect) -> bool {
+    let printer = it.script.printer_of(it.command);
+    printer.redirects.iter().any(|it| it.target.reads("GITHUB_STEP_SUMMARY"))
+        && !printer.runs_any(&["tee"])
+        && !is_check(&it.site.call.argv)
+        && !it.site.profile.effect.is_write()
+}
+
+/// Whether the job goes on to run a program or a task that the installer's address names, and so would fail for want of it.
 fn is_used_later(it: &Suspect) -> bool {
     let address = it
         .site
@@ -169,9 +181,22 @@ fn is_used_later(it: &Suspect) -> bool {
                     || program.len() > 3 && word.starts_with(program)
             })
     };
-    let runs_it = |hints: &Hints, from| {
-        hints.commands.iter().skip(from).filter_map(Command::program).any(is_named)
+    // `get.tool.io` belongs to the tool, as `raw.githubusercontent.com` does not.
+    let maker = address
+        .split('/')
+        .nth(2)
+        .and_then(|host| host.rsplit('.').nth(1))
+        .filter(|it| !it.contains("github"));
+    let needs_it = |command: &Command| {
+        command.program().is_some_and(is_named)
+            || command.is_work()
+                && maker.is_some_and(|maker| {
+                    command
+                        .literal_words()
+                        .any(|word| !word.contains("://") && has_word(word, maker))
+                })
     };
+    let runs_it = |hints: &Hints, from| hints.commands.iter().skip(from).any(needs_it);
     let mut later = it.study.subject.neighbours().1.iter().filter_map(|step| step.as_run());
     runs_it(&it.script.hints, it.command.id + 1)
         || later.any(|run| runs_it(&Hints::recalled(&run.script.raw), 0))

@@ -32,9 +32,11 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
         let site = retry.probes.last()?;
         let healthy = study.baseline(site);
         (healthy.is_green() && study.calls_of(site, healthy).len() == 1).then_some(())?;
-        by_stale_status(study, retry, site).or_else(|| by_counter(study, retry, site))
+        by_stale_status(study, retry, site)
+            .or_else(|| retry.facts().and_then(|_| by_counter(study, retry, site)))
     };
-    let loops = retries.iter().filter(|retry| matches!(retry.shape, Shape::Loop(..)));
+    let loops =
+        retries.iter().filter(|retry| matches!(retry.shape, Shape::Loop(..) | Shape::Recursion));
     // A hunt for flaky tests means to fail after a late success.
     let wants_success = |retry: &&Retry| !retry.script.text.to_lowercase().contains("flak");
     loops.filter(wants_success).filter(may_be_few).filter_map(of_retry).collect()
@@ -42,16 +44,18 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 
 /// What a failed attempt has noted is still there when the next one works.
 fn by_stale_status(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
-    let (script, end) = (retry.script, *retry.commands.last()?);
+    let (script, is_recursion) = (retry.script, matches!(retry.shape, Shape::Recursion));
+    // A function gives its verdict itself, and the script then stops at its caller.
+    let verdicts_from = retry.commands.last()? + usize::from(!is_recursion);
     let is_on_failure = |it: &&Command| {
         script
             .guards(it)
-            .any(|guard| matches!(guard, Guard::Status { of, .. } if of.contains(&site.command)))
+            .any(|guard| matches!(guard, Guard::Status { of, .. } if of.contains(&site.through.unwrap_or(site.command))))
     };
     let setters = retry.commands.iter().map(|&id| script.command(id)).filter(is_on_failure);
     let noted: Vec<_> = setters.flat_map(Command::written).collect();
     let reads_note = |it: &Command| it.variables().any(|name| noted.iter().any(|it| it == name));
-    let verdict = script.hints.commands[end + 1..].iter().find(|it| {
+    let verdict = script.hints.commands.iter().skip(verdicts_from).find(|it| {
         let mut tests = script.guards(it).map(|guard| script.tested_by(&guard));
         is_failing_exit(it)
             && (reads_note(it)
@@ -63,7 +67,8 @@ fn by_stale_status(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         run.is_red()
             && matches!(statuses[..], [_, Some(0)])
             && failures.count() == 1
-            && run.stop_in(script).is_none_or(|stop| stop.command.id == verdict.id)
+            && (is_recursion
+                || run.stop_in(script).is_none_or(|stop| stop.command.id == verdict.id))
     };
     let run = study.prove(study.harmed(site, &recovering(site, 1)), fails_anyway)?;
     let draft = Draft::new(

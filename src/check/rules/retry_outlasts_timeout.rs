@@ -52,7 +52,7 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         if retry.watches_clock() { retry.hurried(site, scenario, HURRIED_PASS) } else { scenario };
     let is_cut_off = |run: &Run| run.timed_out() && study.calls_of(site, run).len() >= 2;
     let run = study.prove(scenario, is_cut_off)?;
-    let made = study.calls_of(site, &run).len();
+    let made = study.calls_of(site, &run).len().div_ceil(retry.calls_per_pass(site));
     Some(draft(retry, &run, made, level_of(retry, &run, made))?.injected_at(site, fault))
 }
 
@@ -158,7 +158,9 @@ fn surely_fits(study: &Study, retry: &Retry, site: &Site) -> bool {
 
 /// Whether the first passes have timed out, or go at a pace that would.
 fn could_overrun(study: &Study, retry: &Retry, site: &Site, look: &Run) -> bool {
-    let [.., before, last] = study.calls_of(site, look)[..] else { return false };
+    let calls = study.calls_of(site, look);
+    let passes: Vec<_> = calls.into_iter().step_by(retry.calls_per_pass(site)).collect();
+    let [.., before, last] = passes[..] else { return false };
     let limit = time_allowed(look);
     let pace = last.at - before.at;
     let overruns = match retry.advertised(look) {

@@ -22,12 +22,19 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
         .iter()
         .filter(|retry| retry.is_few_attempts())
         .flat_map(|retry| retry.probes.iter().map(move |site| (retry, site)));
-    probes
-        .filter(|(_, site)| {
-            site.profile.effect == Effect::Creates && !site.is_local() && !only_asks(site)
-        })
-        .filter_map(|(retry, site)| drill(study, retry, site))
-        .collect()
+    let in_loops = probes
+        .filter(|(_, site)| creates(site))
+        .filter_map(|(retry, site)| drill(study, retry, site));
+    let by_curl = study
+        .sites
+        .iter()
+        .filter(|site| creates(site))
+        .filter_map(|site| drill_own_retry(study, site));
+    in_loops.chain(by_curl).collect()
+}
+
+fn creates(site: &Site) -> bool {
+    site.profile.effect == Effect::Creates && !site.is_local() && !only_asks(site)
 }
 
 /// Some APIs take their questions by POST.
@@ -59,6 +66,19 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
             && is_blind(calls[0].order, calls[1].order)
     };
     let run = study.prove(study.harmed(site, &[Fault::Lost, Fault::Ok]), repeats)?;
+    Some(draft(study, site, &run).related(retry.line, "this repeats it"))
+}
+
+/// curl's own `--retry` leaves a broken connection alone, unless it is told to retry every error.
+fn drill_own_retry(study: &Study, site: &Site) -> Option<Draft> {
+    site.words().find(|&word| word == "--retry-all-errors")?;
+    let faults = [Fault::Lost, Fault::Ok];
+    let repeats = |run: &Run| study.calls_of(site, run).iter().any(|call| call.faults == faults);
+    let run = study.prove(study.harmed(site, &faults), repeats)?;
+    Some(draft(study, site, &run))
+}
+
+fn draft(study: &Study, site: &Site, run: &Run) -> Draft {
     // A registry refuses a second copy of a version.
     let is_refused_twice = fakes::request(&site.call.argv, None).is_none()
         && !site.profile.notifies
@@ -74,10 +94,9 @@ fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {
         }
         name => format!("a lost reply makes `{name}` take effect twice"),
     };
-    let draft = Draft::at_site(level, study, site, message)
-        .related(retry.line, "this repeats it")
+    Draft::at_site(level, study, site, message)
         .injected(format!("the first `{}` takes effect, but its reply is lost", site.name()))
         .promised("it is done once")
-        .happened("the same request was sent again, with nothing to tell the server so");
-    Some(draft.proved_by(&run))
+        .happened("the same request was sent again, with nothing to tell the server so")
+        .proved_by(run)
 }

@@ -5,6 +5,7 @@ use super::swallowed::{Suspect, gravest, level_of, required};
 use super::syntax::{is_tested, own_frames, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::fakes::Effect;
 use crate::shell::{Frame, Host};
 use crate::sweep::{Retry, Study};
 
@@ -13,15 +14,23 @@ pub const RULE: Rule = Rule {
     summary: "A command fails inside `$(…)`, and its empty value is used",
     why: "Only a bare `X=$(cmd)` passes the status on. As an argument of `echo`, after `export` or `local`, in a `for` \
           list, in `<(…)` or before another command of the substitution, it is dropped whatever the shell's options. \
-          It is a warning where a network call's empty value reaches an output, the environment or a write. It is a \
-          note otherwise, and where later work would refuse the value.",
+          It is a warning where the empty value of a network call, or of a lookup that was told to fail, reaches an \
+          output, the environment or a write. It is a note otherwise, and where later work would refuse the value.",
     fix: "assign the value on a line of its own, as in `X=$(cmd)`, and then use `$X`",
     examples: examples!("substitution-hides-failure"),
     examine: Examine::Step(examine),
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    gravest(required(study, retries).filter(Suspect::is_fallible).filter_map(drill))
+    let may_fail = |it: &Suspect| it.is_fallible() || asks_for_status(it);
+    gravest(required(study, retries).filter(may_fail).filter_map(drill))
+}
+
+/// `yq -e` and the like: the author wants a missing value to be a failure.
+fn asks_for_status(it: &Suspect) -> bool {
+    it.site.profile.effect == Effect::Reads
+        && !it.site.profile.status_is_answer
+        && it.site.words().any(|word| ["-e", "--exit-status"].contains(&word))
 }
 
 /// What drops the call's status.
@@ -60,7 +69,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let harm = it.harm_in(&run);
     let level = level_of(
         it.study,
-        Harm::goes_unseen(&harm) && it.site.profile.network && !it.is_noticed_in(&run),
+        Harm::goes_unseen(&harm)
+            && (it.site.profile.network || asks_for_status(&it))
+            && !it.is_noticed_in(&run),
     );
     let draft = it
         .draft(level, format!("`{}` fails, and {culprit} hides it", it.site.name()), &run)

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::syntax::{Setting, is_silenced, is_tested};
+use super::syntax::{Setting, is_silenced, is_tested, own_frames, readers_of, substitution_of};
 use crate::check::finding::Level;
 use crate::check::rule::Draft;
 use crate::fakes::{Effect, Profile};
@@ -137,6 +137,13 @@ impl<'s> Suspect<'s> {
             })
     }
 
+    /// Whether the failure itself is the answer that is asked for, as in `if out=$(cmd)`.
+    pub fn is_status_asked(&self) -> bool {
+        readers_of(self.command).is_none()
+            && matches!(substitution_of(self.command), None | Some(Host::Assignment { .. }))
+            && own_frames(self.command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }))
+    }
+
     pub fn does_work(&self) -> bool {
         is_work(&self.site.call.argv, self.site.profile)
     }
@@ -150,7 +157,13 @@ impl<'s> Suspect<'s> {
 
     /// Whether it compares commits, which a shallow clone may lack. That failure is never an answer.
     pub fn needs_history(&self) -> bool {
-        let names_commit = |word: &String| word.contains("..") || word.starts_with("origin/");
+        let is_hash =
+            |word: &str| word.len() == 40 && word.chars().all(|it| it.is_ascii_hexdigit());
+        let names_commit = |word: &String| {
+            word.contains("..")
+                || word.starts_with("origin/")
+                || is_hash(word) && !self.study.subject.has_whole_history()
+        };
         self.site.name() == "git diff"
             && !self.site.profile.status_is_answer
             && self.site.call.argv.iter().any(names_commit)
