@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::{Graph, Spot, has_word};
 use crate::fakes::{self, Profile};
 use crate::shell::{Command, CommandId, Environment, Part, Word};
-use crate::sweep::{Runs, Script};
-use crate::workflow::{Node, Step, StepKind, Text};
+use crate::sweep::{Runs, Script, Subject};
+use crate::workflow::Node;
 
 /// A command that starts a faked program.
 pub struct Deed {
@@ -45,22 +45,34 @@ impl Deed {
 /// By job and step number.
 pub type Cache = RefCell<HashMap<(String, Option<usize>), Rc<[Deed]>>>;
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    /// The step, if it has a script of its own: under `run:`, or as a retry action's command.
+    pub fn subject(&self, spot: Spot<'_>) -> Option<&Subject<'a>> {
+        let all =
+            self.subjects.get_or_init(|| Subject::all(self.setting.repository, self.document));
+        all.iter().find(|it| spot.step.is_some_and(|step| std::ptr::eq(step, it.step)))
+    }
+
+    /// The `env:` maps that apply, outermost first.
+    pub fn env_maps<'s>(&'s self, spot: Spot<'s>) -> Vec<&'s Node> {
+        let inner = [spot.job.as_steps().map(|job| &job.env), spot.step.map(|step| &step.env)];
+        std::iter::once(&self.workflow.env).chain(inner.into_iter().flatten()).collect()
+    }
+
     /// The calls of a step's script, or of the scripts of the local action that it uses.
     pub fn deeds(&self, spot: Spot<'_>) -> Rc<[Deed]> {
         let read = || {
             let Some(step) = spot.step else { return Rc::default() };
-            let outer = [Some(&self.workflow.env), spot.job.as_steps().map(|job| &job.env)];
-            let of = |step: &Step| {
-                let maps: Vec<_> = outer.into_iter().flatten().chain([&step.env]).collect();
-                script_of(step).map(|text| deeds_of(text, &maps)).unwrap_or_default()
-            };
-            let action =
-                spot.uses().and_then(|(uses, _)| self.setting.repository.resolve(uses).ok()?);
-            let inner = action.iter().flat_map(|action| action.steps()).flat_map(|(_, it)| of(it));
-            of(step)
-                .into_iter()
-                .chain(inner.map(|deed| Deed { line: step.place.line, ..deed }))
+            let outer = self.env_maps(spot);
+            if let Some(subject) = self.subject(spot) {
+                return deeds_of(subject, &outer).into();
+            }
+            let repository = self.setting.repository;
+            let action = spot.uses().and_then(|(uses, _)| repository.resolve(uses).ok()?);
+            let inner = action.iter().flat_map(|action| Subject::all(repository, action));
+            inner
+                .flat_map(|it| deeds_of(&it, &[&outer[..], &[&it.step.env]].concat()))
+                .map(|deed| Deed { line: step.place.line, ..deed })
                 .collect()
         };
         self.deeds
@@ -71,23 +83,11 @@ impl Graph<'_> {
     }
 }
 
-fn script_of(step: &Step) -> Option<&Text> {
-    match &step.kind {
-        StepKind::Uses { uses, with } if uses.name.contains("retry") => {
-            with.get("command")?.as_text()
-        }
-        StepKind::Run(run) => {
-            let is_code = run
-                .shell
-                .as_ref()
-                .is_some_and(|it| has_word(&it.raw, "python* node perl ruby rscript"));
-            (!is_code).then_some(&run.script)
-        }
-        _ => None,
+fn deeds_of(subject: &Subject<'_>, env: &[&Node]) -> Vec<Deed> {
+    if subject.shell().is_some_and(|it| has_word(&it.raw, "python* node perl ruby rscript")) {
+        return Vec::new();
     }
-}
-
-fn deeds_of(text: &Text, env: &[&Node]) -> Vec<Deed> {
+    let text = subject.script;
     let script =
         Script::new(String::new(), text.raw.clone(), Some(text.lines.clone()), Environment::new());
     let value_of = |name: &str| {

@@ -37,6 +37,7 @@ use super::finding::Finding;
 use super::rule::Examine;
 use super::rules::RULES;
 use super::settings::Settings;
+use crate::sweep::Subject;
 use crate::trace::{Match, Scenario};
 use crate::workflow::{Document, Job, Repository, Workflow};
 
@@ -96,6 +97,7 @@ pub struct Graph<'a> {
     pub workflow: &'a Workflow,
     /// Relative to the repository.
     pub file: String,
+    subjects: OnceCell<Vec<Subject<'a>>>,
     deeds: deeds::Cache,
     alerts: OnceCell<Vec<Alert<'a>>>,
 }
@@ -107,6 +109,7 @@ impl<'a> Graph<'a> {
             document,
             workflow: document.as_workflow()?,
             file: setting.repository.relative(document.path()).to_string_lossy().into(),
+            subjects: OnceCell::new(),
             deeds: deeds::Cache::default(),
             alerts: OnceCell::new(),
         })

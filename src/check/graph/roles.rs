@@ -161,8 +161,7 @@ impl<'a> Graph<'a> {
     /// The call with which a step removes something that outlives the runner.
     pub fn tears_down(&self, spot: Spot<'_>) -> Option<String> {
         // An action may remove something on the way to its real work.
-        let is_retry = spot.uses().is_some_and(|(uses, _)| uses.name.contains("retry"));
-        if spot.script().is_none() && !is_retry && !has_word(&spot.names(), CLEANING) {
+        if self.subject(spot).is_none() && !has_word(&spot.names(), CLEANING) {
             return None;
         }
         let is_remote = |deed: &&Deed| {

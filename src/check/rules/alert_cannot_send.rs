@@ -57,7 +57,8 @@ fn drill<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     };
     // The earliest failure skips the most of what the alert may rely on.
     let earliest = spot.earlier().filter(|it| graph.is_work(*it) && !it.may_fail()).last();
-    [*source].into_iter().chain(earliest.map(Source::Here)).find_map(|source| {
+    let earliest = earliest.map(Source::Here).filter(|it| it != source);
+    [*source].into_iter().chain(earliest).find_map(|source| {
         let draft = sent(graph.end(spot, source, Ending::Failure, world)?.scenario)?;
         Some(draft.injected(match source {
             Source::Run => "the watched run fails".into(),
@@ -69,9 +70,8 @@ fn drill<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
 /// The run's own token opens no issue unless `permissions`, where given, allows it.
 fn forbidden(graph: &Graph, spot: Spot, run: &Run) -> Option<Draft> {
     let permissions = spot.job.permissions.as_ref().or(graph.workflow.permissions.as_ref())?;
-    let maps =
-        [Some(&spot.step?.env), spot.job.as_steps().map(|job| &job.env), Some(&graph.workflow.env)];
-    let given = |name| maps.into_iter().flatten().find_map(|map| map.get(name)?.as_text());
+    let maps = graph.env_maps(spot);
+    let given = |name| maps.iter().rev().find_map(|map| map.get(name)?.as_text());
     let line = match spot.script() {
         None => spot.ran(run).then(|| spot.first_line())?,
         Some(script) => {

@@ -9,8 +9,8 @@ use crate::trace::{Conclusion, Scenario};
 pub const RULE: Rule = Rule {
     name: "alert-is-noisy",
     summary: "An alert fires after a success or a skip",
-    why: "People learn to ignore an alert that cries wolf. `!= 'success'` is also true of what was merely skipped. It is \
-          a warning, or a note where no watched workflow is seen to skip.",
+    why: "People learn to ignore an alert that cries wolf. `!= 'success'` is also true of what was merely skipped. It \
+          is a warning, or a note where no watched workflow is seen to skip.",
     fix: "leave out both `success` and `skipped` in the condition",
     examples: examples!("alert-is-noisy"),
     examine: Examine::Workflow(examine),
@@ -77,14 +77,17 @@ fn on_skip(graph: &Graph, alert: &Alert) -> Option<Draft> {
             .play(alert.spot, Clone::clone(world))
             .is_some_and(|run| !alert.spot.ran(&run) && skipped(alert, &run).is_none())
     };
-    let without_changes = |mut world: Scenario| {
-        let outputs =
-            world.set.iter_mut().filter(|(path, it)| path.starts_with("needs.") && it == "true");
+    let without_changes = |world: &Scenario| {
+        let mut unchanged = world.clone();
+        let outputs = unchanged
+            .set
+            .iter_mut()
+            .filter(|(path, it)| path.starts_with("needs.") && it == "true");
         outputs.for_each(|(_, value)| *value = "false".into());
-        world
+        (!alert.worlds.contains(&unchanged)).then_some(unchanged)
     };
-    let worlds = alert.worlds.iter().cloned();
-    let mut worlds = worlds.clone().chain(worlds.map(without_changes));
+    let mut worlds =
+        alert.worlds.iter().cloned().chain(alert.worlds.iter().filter_map(without_changes));
     let (job, run) = worlds.find_map(|world| {
         let run = graph
             .play(alert.spot, world)

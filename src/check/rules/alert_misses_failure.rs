@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     summary: "An alert stays silent when what it watches fails",
     why: "An `if:` without a status function has a hidden `success() &&`, and a job is skipped, not failed, when a job \
           that it needs fails. It is an error where no failure at all starts the alert, and a warning where nobody \
-          hears of the failure of one job in its `needs`, or of a later one that is missing there. That is a note for a report that is also sent on success.",
+          hears of the failure of one job in its `needs`, or of a later one that is missing there. That is a note for \
+          a report that is also sent on success.",
     fix: "start the condition with `always() &&`, and test the result of every job in `needs`",
     examples: examples!("alert-misses-failure"),
     examine: Examine::Workflow(examine),

@@ -14,9 +14,10 @@ pub const RULE: Rule = Rule {
     name: "alert-misses-timeout",
     summary: "Nobody hears when a job times out",
     why: "A job that reaches `timeout-minutes` is cancelled, not failed, so `failure()` and `result == 'failure'` are \
-          false. It is an error where the job's own waits add up to its timeout. Where a call has no time limit it is one \
-          warning for the workflow, or a note if the workflow is only started by hand. It is also a note where the call is \
-          not curl, wget or ssh, which never give up, and it runs a script or the job has the default six hours. A job whose worst case is bounded and fits is not reported.",
+          false. It is an error where the job's own waits add up to its timeout. Where a call has no time limit it is \
+          one warning for the workflow, or a note if the workflow is only started by hand. It is also a note where the \
+          call is not curl, wget or ssh, which never give up, and it runs a script or the job has the default six \
+          hours. A job whose worst case is bounded and fits is not reported.",
     fix: "use `if: failure() || cancelled()` on a step and `if: always() && needs.JOB.result != 'success'` on a job, \
           or give the slow step its own `timeout-minutes`",
     examples: examples!("alert-misses-timeout"),

@@ -7,9 +7,9 @@ use crate::check::rule::{Draft, Examine, Rule, examples};
 pub const RULE: Rule = Rule {
     name: "check-misses-failure",
     summary: "A step that tests for an earlier step's failure cannot see it",
-    why: "After `continue-on-error`, only `outcome` shows the failure: `conclusion` is `success` and `failure()` is false. \
-          That is an error where the step can never run. It is a warning where the condition lacks a status function, \
-          or reads an output that the script does not write.",
+    why: "After `continue-on-error`, only `outcome` shows the failure: `conclusion` is `success` and `failure()` is \
+          false. That is an error where the step can never run. It is a warning where the condition lacks a status \
+          function, or reads an output that the script does not write.",
     fix: "test `steps.ID.outcome == 'failure'`, after `!cancelled() &&` unless that step has `continue-on-error`",
     examples: examples!("check-misses-failure"),
     examine: Examine::Workflow(examine),

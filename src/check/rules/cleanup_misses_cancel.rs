@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     name: "cleanup-misses-cancel",
     summary: "A cancellation skips the clean-up of remote resources, or cuts it short",
     why: "What a job creates in a cloud outlives the runner, and costs money until it is removed. Clean-up that a \
-          cancellation or a timeout skips is a warning, also where it is the second half of one script. A cancelled job has five minutes left, so clean-up that is \
-          allowed longer is a note.",
+          cancellation or a timeout skips is a warning, also where it is the second half of one script. A cancelled \
+          job has five minutes left, so clean-up that is allowed longer is a note.",
     fix: "use `if: always()`, and move slow clean-up to a job of its own",
     examples: examples!("cleanup-misses-cancel"),
     examine: Examine::Workflow(examine),

@@ -78,11 +78,10 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
     };
     let upstream =
         graph.ancestors(job).into_iter().map(Spot::job).filter(is_indirect).take(MOST_UPSTREAM);
-    let hides_work =
-        |(_, run): &(Spot, Run)| passes(run) && caught.iter().any(|(judged, _)| !judged.ran(run));
-    let missed = missed
-        .into_iter()
-        .chain(upstream.filter_map(|it| after(it, Ending::Failure)).filter(hides_work));
+    let skips_judged_work = |run: &Run| caught.iter().any(|(judged, _)| !judged.ran(run));
+    let upstream = upstream.filter_map(|it| after(it, Ending::Failure));
+    let missed =
+        missed.into_iter().chain(upstream.filter(|(_, run)| passes(run) && skips_judged_work(run)));
 
     let (names, text) = (gate.names(), graph.text(gate));
     let is_named = has_word(&names, GATE_NAMES) || has_word(text, "alls");
@@ -103,9 +102,8 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
         true => missed_failure?,
         false => missed_timeout().or(missed_failure)?,
     };
-    let skips_judged_work = caught.iter().any(|(judged, _)| !judged.ran(&run));
     let is_chosen = ending == Ending::Timeout && text.contains("cancelled\"")
-        || ending == Ending::Failure && !caught.is_empty() && !is_named && !skips_judged_work;
+        || ending == Ending::Failure && !caught.is_empty() && !is_named && !skips_judged_work(&run);
     let verdict = if gate.ran(&run) { "passes" } else { "is skipped, which counts as a pass," };
     let event = format!("`{}` {}", need.title(), ending.described());
     let draft = gate

@@ -13,9 +13,10 @@ pub const RULE: Rule = Rule {
     name: "poll-is-blind",
     summary: "A poll of past runs cannot see some that went wrong",
     why: "The API answers a `status=` that does not exist with an empty list, which is an error here. Runs that time \
-          out or are evicted are `cancelled`, so an alarm that looks only for `failure` is a warning. One page holds 30 \
-          runs unless told otherwise: reading only that is a note.",
-    fix: "ask for `status=completed` with `--paginate`, and keep the runs whose conclusion is neither `success` nor `skipped`",
+          out or are evicted are `cancelled`, so an alarm that looks only for `failure` is a warning. One page holds \
+          30 runs unless told otherwise: reading only that is a note.",
+    fix: "ask for `status=completed` with `--paginate`, and keep the runs whose conclusion is neither `success` nor \
+          `skipped`",
     examples: examples!("poll-is-blind"),
     examine: Examine::Workflow(examine),
 };
