@@ -33,7 +33,15 @@ impl Deed {
             word.starts_with(char::is_alphabetic)
                 && word.chars().all(|it| it.is_alphanumeric() || it == '-')
         };
-        let words = self.argv.iter().skip(1).take_while(is_plain).take(2).map(String::as_str);
+        let is_setting = |word: &&String| word.starts_with('-') && word.contains('=');
+        let words = self
+            .argv
+            .iter()
+            .skip(1)
+            .skip_while(is_setting)
+            .take_while(is_plain)
+            .take(2)
+            .map(String::as_str);
         std::iter::once(self.program()).chain(words).collect::<Vec<_>>().join(" ")
     }
 

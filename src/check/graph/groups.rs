@@ -58,10 +58,7 @@ impl<'a> Graph<'a> {
             ("run_number", nth.to_string()),
             ("sha", sha.clone()),
         ];
-        let is_tag = self
-            .workflow
-            .event(event)
-            .is_some_and(|it| !it.tags.is_empty() && it.branches.is_empty())
+        let is_tag = self.is_only_for_tags(event)
             || world.set.iter().any(|(_, value)| value.starts_with("refs/tags") || value == "tag");
         own.extend(match event {
             "push" if is_tag => vec![("ref", format!("refs/tags/{tag}"))],
@@ -99,6 +96,10 @@ impl<'a> Graph<'a> {
             planner.settings(job, &needs, &strategy, 0).ok()?.1
         };
         evaluate(0).filter(|group| evaluate(1).as_ref() == Some(group))
+    }
+
+    pub fn is_only_for_tags(&self, event: &str) -> bool {
+        self.workflow.event(event).is_some_and(|it| !it.tags.is_empty() && it.branches.is_empty())
     }
 
     /// What later runs do to an earlier one. `None` unless they share its group.

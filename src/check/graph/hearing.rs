@@ -80,7 +80,14 @@ impl<'a> Graph<'a> {
             let fires = |world: &&Scenario| {
                 self.end(spot, *source, Ending::Failure, world).is_some_and(|run| spot.ran(&run))
             };
-            let could = has_conditions || *source == Source::Run;
+            // Plays are spared where the hidden `success()` is sure to skip it.
+            let could = match source.spot() {
+                Some(it) if it.step.is_none() && !it.may_fail() => {
+                    Spot::job(spot.job).is_aftermath()
+                }
+                Some(_) => has_conditions,
+                None => true,
+            };
             Some((*source, worlds.iter().filter(|_| could).find(fires)?.clone()))
         };
         Alert { spot, heard: sources.iter().filter_map(hears).collect(), sources, worlds }
@@ -121,6 +128,11 @@ impl<'a> Graph<'a> {
 
     /// Whether any alert, here, in a caller or in a listener, runs when the source's job ends so.
     pub fn anyone_hears(&self, source: Source<'_>, ending: Ending) -> bool {
+        self.hears_here(source, ending) || source != Source::Run && self.is_heard_outside(ending)
+    }
+
+    /// Whether an alert in a caller or in a listener runs when this workflow ends so.
+    pub fn is_heard_outside(&self, ending: Ending) -> bool {
         let listens = |other: Graph<'_>| {
             let calls = |it: &Spot<'_>| {
                 it.step.is_none()
@@ -132,7 +144,7 @@ impl<'a> Graph<'a> {
                     .filter(calls)
                     .any(|caller| other.hears_here(Source::Here(caller), ending))
         };
-        self.hears_here(source, ending) || source != Source::Run && self.others().any(listens)
+        self.others().any(listens)
     }
 
     /// What a message calls a source.

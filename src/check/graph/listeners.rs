@@ -20,6 +20,17 @@ impl Graph<'_> {
         passes(entries.map(|(pattern, _)| pattern), |it| names_workflow(it, other.name()))
     }
 
+    /// Whether each workflow that it watches cancels its own run for the sake of the next push.
+    pub fn watches_superseded_runs(&self) -> bool {
+        let cancels_itself = |other: &Graph<'_>| {
+            let push = other.started_by("push");
+            let interrupts = |lock| other.clash(lock, &push, &push).is_some_and(|it| it.interrupts);
+            other.workflow.event("push").is_some() && other.locks().any(interrupts)
+        };
+        let watched: Vec<_> = self.others().filter(|other| self.watches(other)).collect();
+        !watched.is_empty() && watched.iter().all(cancels_itself)
+    }
+
     /// `world`, started by the end of a run with this conclusion.
     pub fn after_run(&self, conclusion: &str, world: &Scenario) -> Option<Scenario> {
         self.listens_to().filter(|_| self.event_of(world) == "workflow_run")?;

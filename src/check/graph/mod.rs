@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod casting;
 mod deeds;
+mod deploys;
 mod endings;
 mod groups;
 mod hearing;
@@ -23,10 +24,11 @@ use std::sync::Arc;
 #[cfg(feature = "cli")]
 pub use casting::{JobRole, job_roles};
 pub use deeds::Deed;
+pub use deploys::{Deploy, Reach};
 pub use endings::{Ending, Hearing};
 pub use groups::Lock;
 pub use hearing::{Alert, Source};
-pub use roles::{CLEANING, Reach};
+pub use roles::CLEANING;
 pub use spot::Spot;
 #[cfg(feature = "cli")]
 pub use watch::Watch;
@@ -40,6 +42,8 @@ use super::settings::Settings;
 use crate::sweep::Subject;
 use crate::trace::{Match, Scenario};
 use crate::workflow::{Document, Job, Repository, Workflow};
+
+const MOST_FURTHER_UP: usize = 3;
 
 /// What is the same for every workflow of a check.
 pub struct Setting<'a> {
@@ -144,6 +148,18 @@ impl<'a> Graph<'a> {
             next += 1;
         }
         found
+    }
+
+    /// The nearest jobs above a job's `needs` whose failure only skips what lies in between. A job that runs after a
+    /// failure would be stood in for, and might have turned red.
+    pub fn further_up(&self, job: &'a Job) -> Vec<Spot<'a>> {
+        let ancestors = self.ancestors(job);
+        let judges = ancestors.iter().filter(|it| Spot::job(it).is_aftermath());
+        let judged: Vec<_> = judges.flat_map(|it| self.ancestors(it)).map(|it| &it.id).collect();
+        let is_indirect = |it: &Spot<'_>| {
+            !job.needs.contains(&it.job.id) && !it.may_fail() && !judged.contains(&&it.job.id)
+        };
+        ancestors.into_iter().map(Spot::job).filter(is_indirect).take(MOST_FURTHER_UP).collect()
     }
 
     /// Every step, and every job that calls a workflow.

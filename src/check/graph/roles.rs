@@ -7,50 +7,12 @@ use crate::workflow::{Job, Node, Step, Target};
 
 const MESSENGERS: &str = "slack* discord* teams msteams telegram mail email sendmail sendgrid pagerduty opsgenie ntfy \
     mattermost zulip lark feishu dingtalk pushover notif* alert*";
-const TESTING: &str =
-    "test* e2e smoke* integration conformance bench* perf* validat* verif* lint* preview* pr";
-pub const CLEANING: &str = "clean* teardown tear destroy delete";
-const REPORTS: &str = "report* coverage allure result* dashboard* badge* log logs summary";
-/// Tools that reach whatever cluster or host is at hand, which in CI is mostly a throwaway one.
-const CLUSTER_TOOLS: &str =
-    "kubectl oc helm helmfile flux argocd skaffold docker podman kind minikube k3d istioctl";
+pub const CLEANING: &str = "clean* teardown tear destroy delete stop terminate";
+const MONITORS: &str = "watchdog monitor* health* uptime heartbeat canary probe";
 const CLOUD_TOOLS: &str =
     "terraform tofu terragrunt pulumi cdk sam serverless sls aws az azd gcloud eksctl doctl hcloud";
-const DEPLOYING_ACTIONS: [&str; 10] = [
-    "azure/webapps-deploy",
-    "azure/functions-action",
-    "azure/k8s-deploy",
-    "azure/arm-deploy",
-    "aws-actions/amazon-ecs-deploy",
-    "aws-actions/aws-cloudformation-github-deploy",
-    "google-github-actions/deploy-",
-    "cloudflare/wrangler-action",
-    "einaregilsson/beanstalk-deploy",
-    "akhileshns/heroku-deploy",
-];
-const PUBLISHING_ACTIONS: [&str; 10] = [
-    "changesets/action",
-    "cycjimmy/semantic-release-action",
-    "helm/chart-releaser-action",
-    "actions/deploy-pages",
-    "peaceiris/actions-gh-pages",
-    "jamesives/github-pages-deploy-action",
-    "pypa/gh-action-pypi-publish",
-    "softprops/action-gh-release",
-    "ncipollo/release-action",
-    "js-devtools/npm-publish",
-];
 
-/// How a step changes what others use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// It puts something out in one piece, or only its name says that it deploys.
-    Publishes,
-    /// It changes a live system bit by bit.
-    Rolls,
-}
-
-impl<'a> Graph<'a> {
+impl Graph<'_> {
     /// Whether it tells people. A comment on a pull request is feedback, and does not count.
     pub fn notifies(&self, spot: Spot<'_>) -> bool {
         let ids: Vec<String> = spot.step.and_then(|step| step.id.clone()).into_iter().collect();
@@ -68,16 +30,15 @@ impl<'a> Graph<'a> {
                 || !is_feedback && (deed.profile.notifies || posts && (says_so || is_hook()))
                 || says_so && deed.argv.iter().take(2).any(|word| has_word(word, MESSENGERS))
         };
-        let by_action = spot.uses().is_some_and(|(uses, with)| {
+        let by_action = spot.uses().is_some_and(|(uses, _)| {
             let name = match &uses.target {
                 Target::Remote { repo, path, .. } => format!("{repo}/{path}"),
                 _ => uses.name.clone(),
             };
-            let script = with.get("script").and_then(|it| it.as_text());
             is_named(std::slice::from_ref(&uses.name), uses.line)
                 || has_word(&name, MESSENGERS)
                 || has_word(&name, "issue") && has_word(&name, "create open fail*")
-                || script.is_some_and(|it| it.raw.contains("issues.create("))
+                || spot.javascript().is_some_and(|it| it.contains("issues.create("))
         });
         by_action || spot.script().is_some() && self.deeds(spot).iter().any(by_call)
     }
@@ -93,73 +54,39 @@ impl<'a> Graph<'a> {
             }
     }
 
-    /// How it deploys or publishes, if it does, and with what.
-    pub fn deploys(&self, spot: Spot<'a>) -> Option<(Reach, String)> {
-        let job_names = Spot::job(spot.job).names();
-        let names = format!("{job_names} {}", spot.names());
-        let has_environment = spot.job.as_steps().is_some_and(|job| job.environment.is_some());
-        if has_word(&names, REPORTS) || has_word(&job_names, TESTING) {
-            return None;
-        }
-        let is_meant = has_environment || has_word(&job_names, "deploy* release rollout prod*");
-        let by_call = |deed: &Deed| {
-            let is_rehearsal = deed.mentions("dry-run")
-                || deed.mentions("what-if")
-                || has_word(&deed.name(), "auth login whoami status");
-            let is_real = || match has_word(deed.program(), CLUSTER_TOOLS) {
-                true => is_meant && !self.has_own_cluster(spot.job),
-                false => is_meant || !has_word(self.name(), TESTING),
-            };
-            let reach = match deed.profile.effect {
-                _ if is_rehearsal || deed.program() == "gh" => None,
-                Effect::Deploys if is_real() => Some(Reach::Rolls),
-                _ if deed.argv.iter().skip(1).take(2).any(|it| it == "publish")
-                    && deed.program() != "dotnet"
-                    && !deed.profile.notifies =>
-                {
-                    Some(Reach::Publishes)
-                }
-                _ => None,
-            };
-            Some((reach?, deed.name()))
+    /// The last of these steps' work, if it may fail and no other work can fail the job. They come nearest first.
+    pub fn tolerated_work<'a>(&self, steps: &[Spot<'a>]) -> Option<Spot<'a>> {
+        let last = *steps.iter().find(|it| self.is_work(**it)).filter(|it| it.may_fail())?;
+        let installs = |it: Spot<'_>| {
+            it.script().is_some()
+                && self.deeds(it).iter().all(|it| it.profile.effect == Effect::Installs)
         };
-        let by_action = || {
-            let name = spot.uses()?.0.name.to_lowercase();
-            let among = |list: &[&str]| list.iter().any(|it| name.starts_with(it));
-            let is_called = spot.step.is_none()
-                && has_word(&name, "deploy publish")
-                && !has_word(&name, TESTING)
-                && !has_word(&name, REPORTS);
-            let reach = among(&DEPLOYING_ACTIONS).then_some(Reach::Rolls);
-            Some((
-                reach.or((among(&PUBLISHING_ACTIONS) || is_called).then_some(Reach::Publishes))?,
-                name,
-            ))
-        };
-        let by_name = || {
-            let is_named =
-                is_meant && has_word(&spot.names(), "deploy") && !self.has_own_cluster(spot.job);
-            let runs_own_script = self
-                .deeds(spot)
-                .iter()
-                .any(|deed| deed.argv.iter().take(2).any(|it| has_word(it, "deploy")));
-            (is_named && runs_own_script).then(|| (Reach::Publishes, spot.title()))
-        };
-        by_action().or_else(|| self.deeds(spot).iter().find_map(by_call)).or_else(by_name)
+        let can_fail_job = |it: &Spot<'_>| !it.may_fail() && self.is_work(*it) && !installs(*it);
+        // A later step may fail the job for it, going by its outcome or by a file that it left.
+        let is_judged = steps.iter().any(|it| it.number() > last.number() && it.script().is_some())
+            || last.id().is_some_and(|id| {
+                self.text(Spot::job(last.job)).contains(&format!("steps.{id}.out"))
+            });
+        (last.step.is_some() && !is_judged && !steps.iter().any(can_fail_job)).then_some(last)
     }
 
-    /// The first step of each job that deploys or publishes. One that rolls comes before one that does not.
-    pub fn deployments(&self) -> Vec<(Spot<'a>, Reach, String)> {
-        let first = |job| {
-            let all = Spot::all_in(job)
-                .filter_map(|it| self.deploys(it).map(|(reach, name)| (it, reach, name)));
-            all.min_by_key(|(_, reach, _)| *reach != Reach::Rolls)
-        };
-        self.workflow.jobs.iter().filter_map(first).collect()
+    /// Whether it is a scheduled job that is named for keeping watch.
+    pub fn is_monitor(&self, job: &Job) -> bool {
+        let names = format!("{} {}", self.name(), Spot::job(job).names());
+        self.workflow.event("schedule").is_some() && has_word(&names, MONITORS)
     }
 
-    /// The call with which a step removes something that outlives the runner.
+    /// The call or the action with which a step removes something that outlives the runner.
     pub fn tears_down(&self, spot: Spot<'_>) -> Option<String> {
+        if let Some((uses, with)) = spot.uses() {
+            let mode =
+                ["mode", "action", "command"].into_iter().find_map(|key| with.get(key)?.as_text());
+            if mode.is_some_and(|it| matches!(&*it.raw, "stop" | "destroy" | "delete"))
+                && (has_word(&uses.name, CLOUD_TOOLS) || has_word(&uses.name, "ec2 gce runner"))
+            {
+                return Some(uses.name.clone());
+            }
+        }
         // An action may remove something on the way to its real work.
         if self.subject(spot).is_none() && !has_word(&spot.names(), CLEANING) {
             return None;
@@ -176,7 +103,7 @@ impl<'a> Graph<'a> {
         deeds.iter().find(is_remote).filter(|_| !self.has_own_cluster(spot.job)).map(Deed::name)
     }
 
-    fn has_own_cluster(&self, job: &Job) -> bool {
+    pub(super) fn has_own_cluster(&self, job: &Job) -> bool {
         has_word(self.text(Spot::job(job)), "kind minikube k3d k3s microk8s localstack")
     }
 }

@@ -60,6 +60,11 @@ impl<'a> Spot<'a> {
         Some(&self.step?.as_run()?.script.raw)
     }
 
+    /// The `script` that it gives to an action such as `actions/github-script`.
+    pub fn javascript(self) -> Option<&'a str> {
+        Some(&self.uses()?.1.get("script")?.as_text()?.raw)
+    }
+
     /// The action or the workflow that it uses, with its inputs.
     pub fn uses(self) -> Option<(&'a Uses, &'a Node)> {
         match (self.step.map(|step| &step.kind), &self.job.kind) {

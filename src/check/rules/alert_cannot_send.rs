@@ -1,7 +1,7 @@
 //! An alert whose own script fails on the day that it is first needed.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Alert, Ending, Graph, Source, Spot};
+use crate::check::graph::{Alert, Ending, Graph, Source, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::expr::Expr;
 use crate::sweep::Run;
@@ -12,29 +12,84 @@ pub const RULE: Rule = Rule {
     name: "alert-cannot-send",
     summary: "An alert breaks when it is first needed",
     why: "An alert runs so seldom that nobody sees it fail. `gh` needs a token, and a checkout or a named repository: \
-          without them it is an error. `permissions` without `issues: write` is a warning. `gh` \
-          also refuses a label that does not exist, which is a note.",
+          without them it is an error. `permissions` without `issues: write` is a warning, and so is a local action or \
+          script with no checkout. `gh` also refuses a label that does not exist, which is a note.",
     fix: "set `GH_TOKEN: ${{ github.token }}` and `GH_REPO: ${{ github.repository }}` in the step's `env`",
     examples: examples!("alert-cannot-send"),
     examine: Examine::Workflow(examine),
 };
 
-fn examine(graph: &Graph) -> Vec<Draft> {
+fn examine<'a>(graph: &Graph<'a>) -> Vec<Draft> {
     let uses_gh = |spot: Spot| {
         spot.script().is_some() && graph.deeds(spot).iter().any(|it| it.program() == "gh")
     };
-    let alerts = graph.alerts().iter().filter(|it| uses_gh(it.spot) || is_own_script(it.spot));
-    alerts.filter_map(|alert| drill(graph, alert)).collect()
+    let is_drilled = |spot| uses_gh(spot) || opens_issue_as_run(spot);
+    let examine = |alert: &Alert<'a>| {
+        without_checkout(graph, alert)
+            .or_else(|| is_drilled(alert.spot).then(|| drill(graph, alert))?)
+    };
+    graph.alerts().iter().filter_map(examine).collect()
 }
 
-/// `actions/github-script`, opening an issue with the run's own token.
-fn is_own_script(spot: Spot) -> bool {
-    spot.uses().is_some_and(|(uses, with)| {
-        let script = with.get("script").and_then(|it| it.as_text());
-        uses.name == "actions/github-script"
-            && script.is_some_and(|it| it.raw.contains("github.rest.issues.create("))
-            && with.get("github-token").is_none_or(|it| it.as_text().is_some_and(is_own_token))
-    })
+/// An action that opens an issue with the run's own token.
+fn opens_issue_as_run(spot: Spot) -> bool {
+    let Some(((uses, with), step)) = spot.uses().zip(spot.step) else { return false };
+    let mut given = with.entries().iter().chain(step.env.entries());
+    let opens = match spot.javascript() {
+        Some(script) => {
+            uses.name == "actions/github-script" && script.contains("github.rest.issues.create(")
+        }
+        // Without a token in sight, it may take one from elsewhere.
+        None => {
+            has_word(&uses.name, "issue")
+                && !has_word(&uses.name, "jira linear gitlab")
+                && given.clone().any(|(name, _)| has_word(&name.raw, "token"))
+        }
+    };
+    opens
+        && given.all(|(name, value)| {
+            !has_word(&name.raw, "token") || value.as_text().is_some_and(is_own_token)
+        })
+}
+
+/// An alert that is a file of the repository, on a fresh runner where nothing has fetched it.
+fn without_checkout<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
+    let spot = alert.spot;
+    let is_tracked =
+        |path: &&String| path.contains('/') && graph.setting.repository.root().join(path).exists();
+    let deeds = graph.deeds(spot);
+    let path = match spot.uses() {
+        Some((uses, _)) => {
+            Some(&uses.name).filter(|it| it.starts_with("./") && spot.step.is_some())?
+        }
+        None => deeds
+            .iter()
+            .flat_map(|it| it.argv.iter().take(2))
+            .filter(|it| !it.starts_with('/'))
+            .find(is_tracked)?,
+    };
+    let may_fetch =
+        |it: Spot| has_word(graph.text(it), "checkout clone git download* restore tar unzip");
+    if spot.earlier().any(|it| it.uses().is_some() || may_fetch(it))
+        || spot.script().is_some() && may_fetch(spot)
+    {
+        return None;
+    }
+    let run = match alert.heard.first() {
+        Some((source, world)) => graph.end(spot, *source, Ending::Failure, world)?,
+        None => graph.play(spot, graph.healthy(&[spot]).next()?)?,
+    };
+    let message = format!("this alert cannot be sent: `{path}` is not checked out");
+    let draft = Draft::new(Level::Warning, &graph.file, spot.first_line(), message)
+        .within(spot)
+        .promised("someone is told")
+        .happened("the step started with an empty workspace")
+        .fix("add `actions/checkout` before it");
+    is_hosted(spot, &run).then(|| draft.proved_by(&run))
+}
+
+fn is_hosted(spot: Spot, run: &Run) -> bool {
+    spot.legs(run).flat_map(|leg| &leg.runs_on).all(|label| label.starts_with("ubuntu-"))
 }
 
 fn is_own_token(text: &Text) -> bool {
@@ -109,8 +164,6 @@ fn refusal(graph: &Graph, spot: Spot, run: &Run) -> Option<Draft> {
                 || signs.iter().any(|sign| graph.text(it).contains(sign))
         })
     };
-    let is_hosted =
-        spot.legs(run).flat_map(|leg| &leg.runs_on).all(|label| label.starts_with("ubuntu-"));
     let (lacks, line) = match (said("set the GH_TOKEN"), said("not a git repository")) {
         (Some(line), _) if !provided(&["gh auth", "_TOKEN="]) => ("token", line),
         (_, Some(line)) if !provided(&["clone", "git init", "GH_REPO=", "repository:"]) => {
@@ -118,7 +171,7 @@ fn refusal(graph: &Graph, spot: Spot, run: &Run) -> Option<Draft> {
         }
         _ => return None,
     };
-    let level = if is_hosted { Level::Error } else { Level::Warning };
+    let level = if is_hosted(spot, run) { Level::Error } else { Level::Warning };
     let message = format!("this alert cannot be sent: `gh` has no {lacks}");
     Some(
         Draft::new(level, &graph.file, call.line?, message)

@@ -8,9 +8,9 @@ use crate::trace::{Conclusion, Scenario};
 
 pub const RULE: Rule = Rule {
     name: "alert-is-noisy",
-    summary: "An alert fires after a success or a skip",
-    why: "People learn to ignore an alert that cries wolf. `!= 'success'` is also true of what was merely skipped. It \
-          is a warning, or a note where no watched workflow is seen to skip.",
+    summary: "An alert fires after a success, a skip or a superseded run",
+    why: "People learn to ignore an alert that cries wolf. `!= 'success'` is also true of what was merely skipped, and \
+          of a run that the next push cancelled. It is a warning, or a note where no watched workflow is seen to skip.",
     fix: "leave out both `success` and `skipped` in the condition",
     examples: examples!("alert-is-noisy"),
     examine: Examine::Workflow(examine),
@@ -38,20 +38,47 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         .alerts()
         .iter()
         .filter(is_blunt)
-        .filter_map(|alert| on_success(graph, alert).or_else(|| on_skip(graph, alert)))
+        .filter_map(|alert| {
+            on_success(graph, alert)
+                .or_else(|| on_superseded(graph, alert))
+                .or_else(|| on_skip(graph, alert))
+        })
         .collect()
 }
 
 fn on_success(graph: &Graph, alert: &Alert) -> Option<Draft> {
     let (source, world) = alert.heard.first()?;
     let names = format!("{} {}", alert.spot.names(), Spot::job(alert.spot.job).names());
-    if !has_word(&names, "failure failed") || has_word(&names, "success* test*") {
+    // A listener has no work of its own that its message could be about.
+    let words = if *source == Source::Run {
+        format!("{names} {}", graph.text(alert.spot))
+    } else {
+        names.clone()
+    };
+    if !has_word(&words, "failure failed")
+        || has_word(&words, "success*")
+        || has_word(&names, "test*")
+    {
         return None;
     }
     let run = graph
         .end(alert.spot, *source, Ending::Success, world)
         .filter(|run| alert.spot.ran(run) && skipped(alert, run).is_none())?;
     Some(noisy(graph, alert, *source, Level::Warning, Ending::Success, &run))
+}
+
+fn on_superseded(graph: &Graph, alert: &Alert) -> Option<Draft> {
+    let (source, world) = alert.heard.iter().find(|(source, _)| *source == Source::Run)?;
+    if alert.decider(*source).mentions("cancelled") || !graph.watches_superseded_runs() {
+        return None;
+    }
+    let fires =
+        |ending| graph.end(alert.spot, *source, ending, world).filter(|run| alert.spot.ran(run));
+    let run = fires(Ending::Cancelled).filter(|_| fires(Ending::Success).is_none())?;
+    let draft = noisy(graph, alert, *source, Level::Warning, Ending::Cancelled, &run)
+        .injected("a second push cancels the watched run, and does its work")
+        .fix("stop the watched workflow from cancelling runs on this branch, or leave out `cancelled` too");
+    Some(draft)
 }
 
 fn on_skip(graph: &Graph, alert: &Alert) -> Option<Draft> {

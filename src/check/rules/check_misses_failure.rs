@@ -1,4 +1,4 @@
-//! A step that tests whether an earlier one failed, in a way that cannot be true.
+//! A step or a job that tests whether an earlier one failed, in a way that cannot be true.
 
 use crate::check::finding::Level;
 use crate::check::graph::{Ending, Graph, Source, Spot, has_word, is_status};
@@ -6,7 +6,7 @@ use crate::check::rule::{Draft, Examine, Rule, examples};
 
 pub const RULE: Rule = Rule {
     name: "check-misses-failure",
-    summary: "A step that tests for an earlier step's failure cannot see it",
+    summary: "A step or a job that tests for an earlier failure cannot see it",
     why: "After `continue-on-error`, only `outcome` shows the failure: `conclusion` is `success` and `failure()` is \
           false. That is an error where the step can never run. It is a warning where the condition lacks a status \
           function, or reads an output that the script does not write.",
@@ -16,15 +16,64 @@ pub const RULE: Rule = Rule {
 };
 
 fn examine(graph: &Graph) -> Vec<Draft> {
-    let checks = graph
-        .spots()
-        .filter(|it| it.awaits_failure() && !graph.notifies(*it) && it.repeated().is_none());
-    checks.filter_map(|check| drill(graph, check)).collect()
+    let checks = graph.spots().filter(|it| it.awaits_failure() && it.repeated().is_none());
+    let steps = checks.filter_map(|check| drill(graph, check, tested_by(graph, check)?));
+    steps
+        .chain(graph.workflow.jobs.iter().filter_map(|job| dead_job(graph, Spot::job(job))))
+        .collect()
 }
 
-fn drill<'a>(graph: &Graph<'a>, check: Spot<'a>) -> Option<Draft> {
+/// A job, such as a rollback, that waits for a result with which it can never start.
+fn dead_job<'a>(graph: &Graph<'a>, job: Spot<'a>) -> Option<Draft> {
+    let is_result = |path: &Vec<String>| (path[0] == "needs") == is_status(path);
+    if !job.awaits_failure()
+        || job.is_aftermath()
+        || !job.reads().iter().all(is_result)
+        || Spot::all_in(job.job).any(|it| graph.notifies(it))
+    {
+        return None;
+    }
+    let reads_all =
+        job.reads().iter().any(|path| path[0] == "needs" && path.get(1).is_none_or(|it| it == "*"));
+    let tested = graph
+        .needs(job.job)
+        .map(Spot::job)
+        .find(|it| reads_all || !job.reads_of(*it).is_empty())?;
+    let worlds = graph.worlds(&[job]);
+    let after = |ending| {
+        worlds.iter().filter_map(move |it| graph.end(job, Source::Here(tested), ending, it))
+    };
+    let run = after(Ending::Failure).next()?;
+    if [Ending::Failure, Ending::Success].into_iter().flat_map(after).any(|run| job.ran(&run)) {
+        return None;
+    }
+    let message = format!(
+        "this job never runs, not even when `{}` fails: the condition has no status function",
+        tested.title()
+    );
+    let draft = job
+        .draft(Level::Warning, &graph.file, message)
+        .injected(format!("`{}` fails", tested.title()))
+        .promised("the failure is noticed and handled")
+        .happened(format!("`{}` was skipped", job.title()))
+        .fix("start the condition with `!cancelled() &&`");
+    Some(draft.proved_by(&run))
+}
+
+/// The one step that its `if:` names. A bare `failure()` is about the last work, where no other work can fail the job.
+fn tested_by<'a>(graph: &Graph<'a>, check: Spot<'a>) -> Option<Spot<'a>> {
     let named: Vec<_> = check.earlier().filter(|it| !check.reads_of(*it).is_empty()).collect();
-    let [tested] = named[..] else { return None };
+    match named[..] {
+        // The rules about alerts ask the same of the steps that an alert names.
+        [tested] => (!graph.notifies(check)).then_some(tested),
+        [] if check.reads().is_empty() => {
+            graph.tolerated_work(&check.earlier().collect::<Vec<_>>())
+        }
+        _ => None,
+    }
+}
+
+fn drill<'a>(graph: &Graph<'a>, check: Spot<'a>, tested: Spot<'a>) -> Option<Draft> {
     let reads = check.reads_of(tested);
     let is_unwritten = |path: &Vec<String>| {
         let is_silent =

@@ -32,6 +32,11 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         .collect()
 }
 
+fn creates(deed: &Deed) -> bool {
+    matches!(deed.profile.effect, Effect::Deploys | Effect::Creates)
+        || has_word(&deed.name(), "create")
+}
+
 fn drill<'a>(
     graph: &Graph<'a>,
     cleanup: Spot<'a>,
@@ -49,15 +54,16 @@ fn drill<'a>(
     }
     let job = Spot::job(cleanup.job);
     let creates = |spot: Spot| {
-        let by_same_tool = |it: &Deed| {
-            call.starts_with(it.program())
-                && (matches!(it.profile.effect, Effect::Deploys | Effect::Creates)
-                    || has_word(&it.name(), "create"))
-        };
-        graph.deeds(spot).iter().any(by_same_tool)
+        spot.uses().is_some_and(|(uses, _)| uses.name == call) && graph.tears_down(spot).is_none()
+            || graph.deeds(spot).iter().any(|it| call.starts_with(it.program()) && creates(it))
     };
     let is_named = |spot: Spot| has_word(&spot.names(), CLEANING);
     let is_work = |it: &Spot| graph.tears_down(*it).is_none() && graph.is_work(*it);
+    // Create, use, remove: nothing is made again afterwards.
+    let ends_a_use = |work: Spot| {
+        !creates(work)
+            && !Spot::all_in(job.job).any(|it| it.number() > work.number() && creates(it))
+    };
     let (work, decider) = match cleanup.earlier().any(creates)
         || cleanup.is_aftermath() && !is_named(job)
     {
@@ -65,7 +71,7 @@ fn drill<'a>(
             cleanup
                 .earlier()
                 .find(is_work)
-                .filter(|_| is_named(cleanup) || cleanup.is_aftermath())?,
+                .filter(|work| is_named(cleanup) || cleanup.is_aftermath() || ends_a_use(*work))?,
             cleanup,
         ),
         false => {
@@ -123,10 +129,10 @@ fn within_work<'a>(
 ) -> Option<Draft> {
     let deeds = graph.deeds(spot);
     let mut own = deeds.iter().filter(|it| call.starts_with(it.program()));
-    let creation = own.find(|it| it.profile.effect == Effect::Deploys)?;
+    let creation = own.find(|it| creates(it))?;
     let removes_the_same = |it: &&Deed| {
-        let mut operands =
-            it.argv.iter().skip(call.split(' ').count()).filter(|word| !word.starts_with('-'));
+        let words = it.argv.iter().filter(|word| !word.starts_with('-'));
+        let mut operands = words.skip(call.split(' ').count());
         it.name() == call && operands.all(|word| creation.argv.contains(word))
     };
     own.find(removes_the_same).filter(|_| !has_word(graph.text(spot), "trap"))?;

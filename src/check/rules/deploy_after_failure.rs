@@ -1,17 +1,20 @@
 //! A deploy that goes ahead although what it waited for has failed.
 
+use super::swallowed::gravest;
 use crate::check::finding::Level;
-use crate::check::graph::{Ending, Graph, Source, Spot, is_status};
+use crate::check::graph::{Ending, Graph, Source, Spot, has_word, is_status};
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::sweep::Run;
 use crate::trace::Scenario;
 use crate::workflow::Job;
 
 pub const RULE: Rule = Rule {
     name: "deploy-after-failure",
     summary: "A deploy or a release runs after a failure",
-    why: "`always()` and `!cancelled()`, often added to get past a skipped job, also get past a failed one, and \
-          `workflow_run` fires for every conclusion. It is a warning, or a note where the condition picks the results \
-          that matter or the job that failed is a matrix, of which the rest may be wanted.",
+    why: "`always()` and `!cancelled()`, often added to get past a skipped job, also get past a failed one. \
+          `!= 'failure'` lets a cancelled one through, and `workflow_run` fires for every conclusion. It is a warning, \
+          or a note where the condition picks the results that matter or the job that failed is a matrix of builds, of \
+          which the rest may be wanted.",
     fix: "require `!failure() && !cancelled()`, or in a listener `github.event.workflow_run.conclusion == 'success'`",
     examples: examples!("deploy-after-failure"),
     examine: Examine::Workflow(examine),
@@ -23,14 +26,15 @@ fn examine(graph: &Graph) -> Vec<Draft> {
     if !has_aftermath && graph.listens_to().is_none() {
         return Vec::new();
     }
-    graph
-        .deployments()
-        .into_iter()
-        .filter_map(|(spot, _, name)| drill(graph, spot, &name))
-        .collect()
+    // A job's later deploys may be there to undo or to tidy up after its first.
+    let of_job = |job| {
+        gravest(graph.deploys(job).iter().take(1).flat_map(|it| drill(graph, it.spot, &it.name)))
+    };
+    graph.workflow.jobs.iter().flat_map(of_job).collect()
 }
 
-fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Option<Draft> {
+/// A finding for each failure that the deploy gets past.
+fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Vec<(Level, Draft)> {
     let job = Spot::job(deploy.job);
     // A script that is stood in for may look at the ending and stop.
     let looks_at = |signs: &[&str]| {
@@ -39,10 +43,9 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Option<Draft> {
     };
     let step =
         deploy.earlier().find(|it| deploy.is_aftermath() && graph.is_work(*it) && !it.may_fail());
-    let needs = graph
-        .needs(job.job)
-        .map(Spot::job)
-        .filter(|it| job.is_aftermath() && !it.may_fail() && !looks_at(&[".result", "(needs)"]));
+    let is_open = job.is_aftermath() && !looks_at(&[".result", "(needs)"]);
+    let above = graph.needs(job.job).map(Spot::job).chain(graph.further_up(job.job));
+    let needs = above.filter(|it| is_open && !it.may_fail());
     // A listener that no workflow starts has another fault. A file that is alone may have been copied out.
     let is_started =
         || graph.others().next().is_none() || graph.others().any(|it| graph.watches(&it));
@@ -52,42 +55,66 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Option<Draft> {
         .map(|_| Source::Run);
     let sources: Vec<_> = step.into_iter().chain(needs).map(Source::Here).chain(watched).collect();
     if sources.is_empty() {
-        return None;
+        return Vec::new();
     }
     let worlds: Vec<_> = graph.healthy(&[deploy]).take(4).collect();
-    let (source, run) = sources.into_iter().find_map(|source| {
-        let after_failure = |world: &Scenario| {
+    let gets_past = |source: Source<'a>, ending| {
+        let after = |world: &Scenario| {
             // What has failed may not have written its outputs.
             let mut world = world.clone();
             let id = source.spot().and_then(Spot::id);
             world
                 .set
                 .retain(|(path, _)| !path.contains(".outputs.") || path.split('.').nth(1) != id);
-            graph.end(deploy, source, Ending::Failure, &world)
+            graph.end(deploy, source, ending, &world)
         };
-        let runs: Vec<_> = worlds.iter().filter_map(after_failure).collect();
-        runs.iter()
-            .all(|run| deploy.ran(run))
-            .then(|| runs.into_iter().next().map(|run| (source, run)))?
-    })?;
+        let runs: Vec<_> = worlds.iter().filter_map(after).collect();
+        let run = runs.first().filter(|_| runs.iter().all(|run| deploy.ran(run)))?;
+        Some(judged(graph, deploy, name, source, ending, run))
+    };
+    let endings = [Ending::Failure, Ending::Cancelled];
+    sources
+        .into_iter()
+        .filter_map(|it| endings.into_iter().find_map(|ending| gets_past(it, ending)))
+        .collect()
+}
+
+fn judged<'a>(
+    graph: &Graph<'a>,
+    deploy: Spot<'a>,
+    name: &str,
+    source: Source<'a>,
+    ending: Ending,
+    run: &Run,
+) -> (Level, Draft) {
+    let job = Spot::job(deploy.job);
     let decider = if source.spot().is_some_and(|it| it.step.is_some()) { deploy } else { job };
     // A condition that accepts a skip has not chosen the failure that causes it.
     let is_knocked_out =
-        |it: &Job| !decider.reads_of(Spot::job(it)).is_empty() && !Spot::job(it).ran(&run);
+        |it: &Job| !decider.reads_of(Spot::job(it)).is_empty() && !Spot::job(it).ran(run);
     let is_read = source.spot().is_some_and(|it| !decider.reads_of(it).is_empty());
+    let failed_job = source.spot().filter(|it| it.step.is_none());
+    // Nor has one that only had to get past a job which may be skipped.
+    let is_optional = failed_job.is_some_and(|it| it.condition().is_some());
     let picks_results = decider.reads().iter().any(|path| is_status(path))
-        && (is_read || !graph.needs(job.job).any(is_knocked_out));
-    let is_partial = source.spot().is_some_and(|it| it.step.is_none() && it.job.strategy.is_some());
-    let event = format!("`{}` fails", graph.title(source));
+        && (is_read || !is_optional && !graph.needs(job.job).any(is_knocked_out));
+    let is_partial = failed_job
+        .is_some_and(|it| it.job.strategy.is_some() && !has_word(&it.names(), "test tests e2e"));
+    let (is_chosen, event) = match ending {
+        Ending::Failure => {
+            (picks_results || is_partial, format!("`{}` fails", graph.title(source)))
+        }
+        _ => (
+            decider.mentions("cancelled"),
+            format!("the run is cancelled during `{}`", graph.title(source)),
+        ),
+    };
+    let level = if is_chosen { Level::Note } else { Level::Warning };
     let draft = decider
-        .draft(
-            if picks_results || is_partial { Level::Note } else { Level::Warning },
-            &graph.file,
-            format!("`{name}` still runs when {event}"),
-        )
+        .draft(level, &graph.file, format!("`{name}` still runs when {event}"))
         .related(deploy.first_line(), "this deploys")
         .injected(event)
         .promised("only what has passed is deployed")
         .happened(format!("`{}` ran", deploy.title()));
-    Some(draft.proved_by(&run))
+    (level, draft.proved_by(run))
 }

@@ -1,7 +1,7 @@
 //! A deploy that the next run cancels half-way, or runs into.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Ending, Graph, Reach, Spot, is_pull_request};
+use crate::check::graph::{Deploy, Ending, Graph, Lock, Reach, Spot, is_pull_request};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::trace::Conclusion;
 
@@ -9,22 +9,20 @@ pub const RULE: Rule = Rule {
     name: "deploy-cancelled-midway",
     summary: "A later run can cancel a deploy half-way",
     why: "`cancel-in-progress` kills the running deploy wherever it is, which leaves a half-changed system or a held \
-          lock. That is a warning, or a note for a release that goes out in one piece. A deploy with no group at all, \
-          which can overlap with the next, is a note. Runs for pull requests are not reported.",
+          lock. That is a warning, or a note for a release that goes out in one piece, unless the job's own group asks \
+          not to be cancelled. A deploy with no group at all, which can overlap with the next, is a note. Runs for \
+          pull requests are not reported.",
     fix: "set `cancel-in-progress: false`, or make it true only for pull requests",
     examples: examples!("deploy-cancelled-midway"),
     examine: Examine::Workflow(examine),
 };
 
 fn examine(graph: &Graph) -> Vec<Draft> {
-    graph
-        .deployments()
-        .into_iter()
-        .filter_map(|(spot, reach, name)| drill(graph, spot, reach, &name))
-        .collect()
+    graph.workflow.jobs.iter().filter_map(|job| drill(graph, &graph.deploys(job))).collect()
 }
 
-fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, reach: Reach, name: &str) -> Option<Draft> {
+fn drill<'a>(graph: &Graph<'a>, deploys: &[Deploy<'a>]) -> Option<Draft> {
+    let &Deploy { spot: deploy, reach, ref name } = deploys.first()?;
     let spots = [deploy];
     let mut worlds = graph
         .healthy(&spots)
@@ -55,7 +53,19 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, reach: Reach, name: &str) -> O
         let is_cut = deploy.result(&run) == Conclusion::Cancelled
             && deploy.legs(&run).all(|leg| !leg.timed_out);
         let line = lock.concurrency.cancel_in_progress.as_ref().filter(|_| is_cut)?.place.line;
-        let level = if reach == Reach::Rolls { Level::Warning } else { Level::Note };
+        let releases = || deploys.iter().filter(|it| it.reach == Reach::Releases);
+        let has_parts = releases().count() > 1
+            && graph
+                .play(deploy, world.clone())
+                .is_some_and(|whole| releases().filter(|it| it.spot.ran(&whole)).count() > 1);
+        let opts_out = |own: &Lock<'a>| {
+            own.job.is_some()
+                && own.concurrency.cancel_in_progress.is_some()
+                && graph.clash(*own, &world, &world).is_some_and(|it| !it.interrupts)
+        };
+        let overruled = locks.iter().copied().find(opts_out);
+        let is_harmful = reach == Reach::Rolls || has_parts || overruled.is_some();
+        let level = if is_harmful { Level::Warning } else { Level::Note };
         let draft =
             Draft::new(level, &graph.file, line, format!("the next run cancels `{name}` half-way"))
                 .within(Spot::job(deploy.job))
@@ -67,6 +77,12 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, reach: Reach, name: &str) -> O
                 ))
                 .promised("a deploy that has begun is finished")
                 .happened(format!("`{}` was cancelled while it ran", deploy.title()));
+        let draft = match overruled {
+            Some(own) => {
+                draft.related(own.concurrency.group.line, "the job's own group does not protect it")
+            }
+            None => draft,
+        };
         let draft = draft.proved_by(&run);
         // The other jobs are made short, so that the second run comes during the deploy.
         let slow = format!("{}/{}=10m", graph.file, deploy.job.id);

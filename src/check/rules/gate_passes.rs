@@ -24,7 +24,6 @@ const VERDICT_NAMES: &str =
     "all ok pass* success* succeeded done complete* conclusion status result* check* final* ci";
 /// Each of these may start a shell.
 const MOST_NEEDS: usize = 12;
-const MOST_UPSTREAM: usize = 3;
 
 fn examine(graph: &Graph) -> Vec<Draft> {
     graph
@@ -36,23 +35,43 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         .collect()
 }
 
-/// It does no work of its own, and nothing waits for it.
+/// It does no work but to judge results, and nothing waits for it unless it is named as a gate.
 fn is_gate(graph: &Graph, job: &Job) -> bool {
-    let only_judges = |spot: Spot| match spot.uses() {
-        Some((uses, _)) => has_word(&uses.name, "checkout harden alls"),
-        None => graph.deeds(spot).is_empty(),
+    let is_named = has_word(&Spot::job(job).names(), GATE_NAMES);
+    let is_given_results =
+        |it: Spot| [".result", "(needs)"].iter().any(|sign| graph.text(it).contains(sign));
+    let only_judges = |spot: Spot| {
+        is_plain(graph, spot)
+            || spot.uses().is_some_and(|(uses, _)| has_word(&uses.name, "alls"))
+            || is_named && is_given_results(spot)
     };
     graph.workflow.on.iter().any(|event| is_pull_request(&event.name))
         && !job.needs.is_empty()
         && job.as_steps().is_some_and(|job| job.outputs.is_empty())
-        && !graph.workflow.jobs.iter().any(|other| other.needs.contains(&job.id))
+        && (is_named || !graph.workflow.jobs.iter().any(|other| other.needs.contains(&job.id)))
         && Spot::all_in(job).all(only_judges)
+}
+
+/// Whether a play shows all that a step would decide.
+fn is_plain(graph: &Graph, spot: Spot) -> bool {
+    match spot.uses() {
+        Some((uses, _)) => has_word(&uses.name, "checkout harden") || only_fails(spot),
+        None => graph.deeds(spot).is_empty(),
+    }
+}
+
+/// `actions/github-script` in place of `exit 1`.
+fn only_fails(spot: Spot) -> bool {
+    spot.javascript().is_some_and(|it| it.trim_start().starts_with("core.setFailed("))
 }
 
 fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
     let (gate, open) = (Spot::job(job), Spot::all_in(job).next()?);
-    let play =
-        |scenario: Scenario| graph.play_for_real(open, scenario, &|step| step.as_run().is_some());
+    let play = |world: Scenario| {
+        let failing = Spot::all_in(job).filter(|it| only_fails(*it));
+        let scenario = failing.fold(world, |world, it| it.ending(Ending::Failure, &world));
+        graph.play_for_real(open, scenario, &|step| step.as_run().is_some())
+    };
     let passes = |run: &Run| matches!(gate.result(run), Conclusion::Success | Conclusion::Skipped);
     let worlds = graph.worlds(&[gate]).into_iter().filter(|it| is_pull_request(graph.event_of(it)));
     let mut worlds =
@@ -70,16 +89,8 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
         needs.filter_map(|it| after(it, Ending::Failure)).partition(|(_, run)| passes(run));
 
     // A failure further up is in no result that the gate reads: it only skips the jobs that it does.
-    // A job in between that runs after a failure is stood in for, and might have turned red.
-    let judges = graph.ancestors(job).into_iter().filter(|it| Spot::job(it).is_aftermath());
-    let judged: Vec<_> = judges.flat_map(|it| graph.ancestors(it)).map(|it| &it.id).collect();
-    let is_indirect = |it: &Spot| {
-        !job.needs.contains(&it.job.id) && !it.may_fail() && !judged.contains(&&it.job.id)
-    };
-    let upstream =
-        graph.ancestors(job).into_iter().map(Spot::job).filter(is_indirect).take(MOST_UPSTREAM);
+    let upstream = graph.further_up(job).into_iter().filter_map(|it| after(it, Ending::Failure));
     let skips_judged_work = |run: &Run| caught.iter().any(|(judged, _)| !judged.ran(run));
-    let upstream = upstream.filter_map(|it| after(it, Ending::Failure));
     let missed =
         missed.into_iter().chain(upstream.filter(|(_, run)| passes(run) && skips_judged_work(run)));
 
@@ -87,9 +98,14 @@ fn drill<'a>(graph: &Graph<'a>, job: &'a Job) -> Option<Draft> {
     let is_named = has_word(&names, GATE_NAMES) || has_word(text, "alls");
     let is_summary =
         has_word(&names, "summar* report* notif*") || text.contains("GITHUB_STEP_SUMMARY");
-    let is_gate = is_named || !caught.is_empty() || has_word(&names, VERDICT_NAMES) && !is_summary;
-    // An action that judges is only stood in for, so its success shows nothing.
-    let is_shown = |(_, run): &(Spot, Run)| is_gate && (!gate.ran(run) || !has_word(text, "alls"));
+    // A job that joins several and does nothing has no other use, unless it keeps the place of work to come.
+    let is_join = job.needs.len() > 1 && !has_word(&names, "deploy* publish* release clean*");
+    let is_gate = is_named
+        || !caught.is_empty()
+        || (is_join || has_word(&names, VERDICT_NAMES)) && !is_summary;
+    // An action or a program that judges is only stood in for, so its success shows nothing.
+    let is_faithful = Spot::all_in(job).all(|it| is_plain(graph, it));
+    let is_shown = |(_, run): &(Spot, Run)| is_gate && (is_faithful || !gate.ran(run));
     let timed_out = caught.iter().take(3).filter_map(|(need, _)| after(*need, Ending::Timeout));
     let missed_timeout =
         || timed_out.filter(|(_, run)| passes(run)).find(is_shown).map(|it| (it, Ending::Timeout));

@@ -1,8 +1,9 @@
 //! A concurrency group that cancels runs whose work no later run does.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Deed, Ending, Graph, Lock, Spot, has_word};
+use crate::check::graph::{Deed, Ending, Graph, Lock, Reach, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
+use crate::workflow::Node;
 
 pub const RULE: Rule = Rule {
     name: "group-drops-runs",
@@ -21,8 +22,20 @@ fn examine(graph: &Graph) -> Vec<Draft> {
 }
 
 /// What a step handles that belongs to this one event.
-fn subject(graph: &Graph, spot: Spot, event: &str) -> Option<&'static str> {
-    let reads = |path: &str| graph.text(spot).contains(path);
+fn subject<'a>(
+    graph: &Graph<'a>,
+    spot: Spot<'a>,
+    event: &str,
+    lock: Lock<'a>,
+) -> Option<&'static str> {
+    let text = graph.text(spot);
+    let reads = |path: &str| {
+        let mut variables = graph.env_maps(spot).into_iter().flat_map(Node::entries);
+        text.contains(path)
+            || variables.any(|(name, value)| {
+                value.as_text().is_some_and(|it| it.raw.contains(path)) && text.contains(&name.raw)
+            })
+    };
     // What builds, tests or deploys a commit is done again for the next one.
     let hands_on_commit = |deed: &Deed| {
         let takes_commit = deed.mentions("GITHUB_SHA") || deed.mentions("github.sha");
@@ -32,18 +45,39 @@ fn subject(graph: &Graph, spot: Spot, event: &str) -> Option<&'static str> {
                 "sync* mirror* backport* replicate* record* index* announce* notify* import* process*",
             )
     };
+    let releases =
+        || graph.deploys(spot.job).iter().any(|it| it.spot == spot && it.reach == Reach::Releases);
     match event {
         "issues" | "issue_comment" if reads("event.issue.number") || reads("context.issue") => {
             Some("issue")
         }
         "pull_request" | "pull_request_target" if graph.is_work(spot) => Some("pull request"),
         "release" if reads("event.release.") => Some("release"),
-        "push" if graph.deeds(spot).iter().any(hands_on_commit) => Some("commit"),
-        "push" if reads("event.before") && graph.workflow.event("pull_request").is_none() => {
-            Some("push")
+        "workflow_run" if reads("event.workflow_run.id") && mixes_pull_requests(graph, lock) => {
+            Some("pull request")
         }
+        "push" if graph.is_only_for_tags(event) && releases() => Some("release"),
+        "push" if graph.deeds(spot).iter().any(hands_on_commit) => Some("commit"),
+        "push" if reads("event.before") && wants_each_push(graph, lock) => Some("push"),
         _ => None,
     }
+}
+
+/// A check that also serves pull requests may want only the newest push, unless it cancels those and spares pushes.
+fn wants_each_push<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> bool {
+    let cancels = |event| {
+        graph.group(lock, &graph.started_by(event), 1).is_some_and(|it| it.cancel_in_progress)
+    };
+    graph.workflow.event("pull_request").is_none() || cancels("pull_request") && !cancels("push")
+}
+
+/// Whether it listens to the runs of every pull request, with a group that does not tell them apart.
+fn mixes_pull_requests(graph: &Graph, lock: Lock) -> bool {
+    !lock.concurrency.group.raw.contains("workflow_run.")
+        && graph.workflow.event("workflow_run").is_some_and(|it| it.branches.is_empty())
+        && graph
+            .others()
+            .any(|it| graph.watches(&it) && it.workflow.event("pull_request").is_some())
 }
 
 fn drill<'a>(graph: &Graph<'a>, lock: Lock<'a>, event: &str) -> Option<Draft> {
@@ -52,7 +86,7 @@ fn drill<'a>(graph: &Graph<'a>, lock: Lock<'a>, event: &str) -> Option<Draft> {
     let (spot, subject) = graph
         .spots()
         .filter(|it| lock.covers(*it))
-        .find_map(|it| Some((it, subject(graph, it, event)?)))?;
+        .find_map(|it| Some((it, subject(graph, it, event, lock)?)))?;
     let world = graph.healthy(&[spot]).find(|it| graph.event_of(it) == event)?;
     let clash = graph.clash(lock, &world, &world).filter(|it| it.drops)?;
     let job = Spot::job(spot.job);

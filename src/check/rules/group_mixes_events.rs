@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     name: "group-mixes-events",
     summary: "One kind of run cancels another that it does not replace",
     why: "A scheduled run has the default branch's ref, so a group named after the ref lets any push cancel it, and no \
-          alert calls that a failure. A comment or a label that no job wants cancels too, and groups are \
-          shared between workflows. It is a warning, or a note where the \
-          scheduled run is no test and the push does the same work.",
+          alert calls that a failure. A comment or a label that no job wants cancels too, and groups are shared \
+          between workflows. It is a warning, or a note where the push does all that the scheduled run would and no \
+          test job runs unconditionally.",
     fix: "put `github.workflow` and `github.event_name` in the group's name",
     examples: examples!("group-mixes-events"),
     examine: Examine::Workflow(examine),
@@ -51,9 +51,12 @@ fn by_push<'a>(graph: &Graph<'a>, lock: Lock<'a>, event: &str) -> Option<Draft> 
     let is_scheduled = event == "schedule";
     // Someone who starts by hand what a push does too has lost nothing.
     (is_scheduled || !done.contains(&job)).then_some(())?;
-    let differs = !done.contains(&job) || graph.workflow.source.text.contains("== 'schedule'");
-    let is_test = lost.iter().any(|it| has_word(&it.names(), "test tests e2e"));
-    let level = if differs || is_test { Level::Warning } else { Level::Note };
+    let differs =
+        !done.contains(&job) || lost.iter().any(|it| works_otherwise(graph, *it, &first, &push));
+    // Tests that run whatever has changed are a nightly record, in which a cancelled run is a gap.
+    let is_record =
+        lost.iter().any(|it| it.condition().is_none() && has_word(&it.names(), "test tests e2e"));
+    let level = if differs || is_record { Level::Warning } else { Level::Note };
     let words = [
         "a push",
         if is_scheduled { "the scheduled run" } else { "a run started by hand" },
@@ -61,6 +64,25 @@ fn by_push<'a>(graph: &Graph<'a>, lock: Lock<'a>, event: &str) -> Option<Draft> 
     ];
     let draft = cancelled(graph, lock, job, &first, level, words)?;
     Some(draft.simulated(&[(event, "0s"), ("push", "1m")], graph.setting.base, &[]))
+}
+
+/// Whether a job's scheduled run has work that a push lacks: a further step, or a value that goes by the event.
+fn works_otherwise(graph: &Graph, job: Spot, scheduled: &Scenario, push: &Scenario) -> bool {
+    let tells_apart = |text: &str| has_word(text, "schedule") && text.contains("event");
+    let steps = || Spot::all_in(job.job);
+    let conditions = steps().chain([job]).filter_map(Spot::condition);
+    let values = conditions.fold(graph.text(job).to_owned(), |text, it| text.replace(&it.raw, ""));
+    let has_other_values = values.lines().any(tells_apart)
+        || graph.workflow.env.texts().iter().any(|it| tells_apart(&it.raw));
+    if !has_other_values && !steps().any(|it| it.condition().is_some()) {
+        return false;
+    }
+    let play = |world: &Scenario| graph.play(steps().next()?, job.alone(world));
+    let Some((long, short)) = play(scheduled).zip(play(push)) else { return false };
+    // A job that only picks values does its work through its outputs.
+    let has_outputs = job.job.as_steps().is_some_and(|it| !it.outputs.is_empty());
+    (has_outputs || steps().any(|it| it.ran(&long) && graph.is_work(it)))
+        && (has_other_values || steps().any(|it| it.ran(&long) && !it.ran(&short)))
 }
 
 /// A comment or a label starts a run in which every job is skipped, and that run still takes the workflow's group.
@@ -104,10 +126,7 @@ fn by_idle_run<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {
 fn by_other_workflow<'a>(graph: &Graph<'a>, lock: Lock<'a>) -> Option<Draft> {
     let written = &lock.concurrency.group.raw;
     // A plain name is shared on purpose, and a called workflow has its caller's.
-    if lock.job.is_some()
-        || written.contains("github.workflow")
-        || !written.trim_start().starts_with("${{")
-    {
+    if lock.job.is_some() || written.contains("github.workflow") || !written.contains("${{") {
         return None;
     }
     graph.others().find_map(|other| {

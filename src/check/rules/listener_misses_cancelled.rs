@@ -26,15 +26,7 @@ fn drill(graph: &Graph, alert: &Alert) -> Option<Draft> {
     }
     let run = graph.end(alert.spot, *source, Ending::Cancelled, world)?;
     let decider = alert.decider(*source);
-    let cancels_itself = |other: &Graph| {
-        let push = other.started_by("push");
-        other.workflow.event("push").is_some()
-            && other
-                .locks()
-                .any(|lock| other.clash(lock, &push, &push).is_some_and(|it| it.interrupts))
-    };
-    let watched: Vec<_> = graph.others().filter(|other| graph.watches(other)).collect();
-    let is_routine = !watched.is_empty() && watched.iter().all(cancels_itself);
+    let is_routine = graph.watches_superseded_runs();
     let level =
         if is_routine || decider.mentions("cancelled") { Level::Note } else { Level::Warning };
     let draft = decider

@@ -5,6 +5,7 @@ use crate::check::graph::{Graph, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::queue::names_workflow;
 use crate::suggest::did_you_mean;
+use crate::sweep::Run;
 
 pub const RULE: Rule = Rule {
     name: "listener-watches-nothing",
@@ -34,6 +35,9 @@ fn examine(graph: &Graph) -> Vec<Draft> {
     else {
         return Vec::new();
     };
+    if event.workflows.is_empty() {
+        return unnamed(graph).into_iter().collect();
+    }
     let others: Vec<_> = graph.others().collect();
     let exists = |pattern: &str| {
         others
@@ -58,8 +62,7 @@ fn examine(graph: &Graph) -> Vec<Draft> {
             Some(it) => format!("; that file's workflow is `{}`", it.name()),
             None => did_you_mean(pattern, others.iter().map(Graph::name)),
         };
-        let run = graph
-            .play(Spot::job(graph.workflow.jobs.first()?), graph.started_by("workflow_run"))?;
+        let run = started(graph)?;
         // A file that is alone has most likely been copied out of its repository.
         let is_lone = others.is_empty() && !is_file(pattern);
         // Beside entries that work, one that is like no name is left over from a workflow that was removed.
@@ -76,4 +79,20 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         Some(draft.cause(pattern).proved_by(&run))
     };
     idle.filter_map(draft).collect()
+}
+
+fn unnamed(graph: &Graph) -> Option<Draft> {
+    let is_trigger =
+        |line: &str| line.split('#').next().is_some_and(|it| it.contains("workflow_run"));
+    let (_, line) = graph.workflow.source.text.lines().zip(1..).find(|(it, _)| is_trigger(it))?;
+    let draft = Draft::new(Level::Warning, &graph.file, line, "`workflow_run` names no workflow")
+        .promised("this workflow starts after the runs of others")
+        .happened("there is no `workflows:`, so that event never comes")
+        .fix("list the `name:` of each watched workflow under `workflows:`");
+    Some(draft.proved_by(&started(graph)?))
+}
+
+/// The run that never comes.
+fn started(graph: &Graph) -> Option<Run> {
+    graph.play(Spot::job(graph.workflow.jobs.first()?), graph.started_by("workflow_run"))
 }
