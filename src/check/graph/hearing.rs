@@ -111,6 +111,9 @@ impl<'a> Graph<'a> {
 
     /// Whether the alert runs after that ending, in any world.
     pub fn hears(&self, alert: &Alert<'_>, source: Source<'_>, ending: Ending) -> bool {
+        if ending == Ending::Failure && alert.sources.contains(&source) {
+            return alert.heard.iter().any(|(heard, _)| *heard == source);
+        }
         alert.worlds.iter().any(|world| {
             self.end(alert.spot, source, ending, world).is_some_and(|run| alert.spot.ran(&run))
         })

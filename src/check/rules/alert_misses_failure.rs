@@ -186,6 +186,9 @@ fn skipped_with_job<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     let is_general =
         alert.spot.awaits_failure() && !alert.spot.reads().iter().any(|path| path[0] == "steps");
     let (_, world) = alert.heard.first().filter(|_| is_general && !own.is_aftermath())?;
+    if is_pull_request(graph.event_of(world)) {
+        return None;
+    }
     let builds_or_tests = |it: &Spot| has_word(&it.names(), "build test tests") && !it.may_fail();
     let mut needs = graph.needs(own.job).map(Spot::job).filter(builds_or_tests).map(Source::Here);
     let source = needs.find(|it| !graph.anyone_hears(*it, Ending::Failure))?;
@@ -196,7 +199,7 @@ fn skipped_with_job<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     );
     let draft = alert.spot.draft(Level::Warning, &graph.file, message).cause(graph.title(source));
     let draft = draft.fix("move the alert to a job of its own that needs both");
-    silent(graph, alert, source, draft).filter(|_| !is_pull_request(graph.event_of(world)))
+    silent(graph, alert, source, draft)
 }
 
 /// A job that is watched for its failure, and whose work has `continue-on-error`.

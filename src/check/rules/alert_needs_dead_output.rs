@@ -156,12 +156,13 @@ fn drill(graph: &Graph, alert: &Alert, link: &Link, world: &Scenario) -> Option<
     // A hang counts only where the author has set a limit that it can meet.
     let has_limit = graph.subject(writer)?.has_timeout();
     let by_hang = || {
-        (has_limit && is_silent(Ending::Timeout))
-            .then(|| fallible().filter(|it| !it.is_limited).find_map(|it| dies(it, Fault::Hang)))?
+        let hung = fallible()
+            .filter(|it| has_limit && !it.is_limited)
+            .find_map(|it| dies(it, Fault::Hang));
+        hung.filter(|_| is_silent(Ending::Timeout))
     };
-    let by_failure = is_silent(Ending::Failure)
-        .then(|| fallible().find_map(|it| dies(it, Fault::Exit(it.profile.failure_status))));
-    let (injected, run) = by_failure.flatten().or_else(by_hang)?;
+    let failed = fallible().find_map(|it| dies(it, Fault::Exit(it.profile.failure_status)));
+    let (injected, run) = failed.filter(|_| is_silent(Ending::Failure)).or_else(by_hang)?;
     let message = format!("if `{}` dies before it writes `{name}`, nobody hears", writer.title());
     let draft = reader
         .draft(Level::Warning, &graph.file, message)
