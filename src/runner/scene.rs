@@ -31,8 +31,6 @@ impl Scene {
         launch.argv = ["bash", "--rcfile", &session.path(&startup), "-i"].map(String::from).into();
         launch.env.retain(|(name, _)| name != "TERM");
         launch.env.push(("TERM".into(), term.into()));
-        // A typed call takes the faults of the line that it resembles, but no pipe feeds it.
-        launch.sites.iter_mut().for_each(|site| site.fed = false);
         session.launch(Launch { on_terminal: true, ..launch })?;
         Ok(session)
     }

@@ -11,8 +11,7 @@ use super::shell::{Refusal, Shell, default_shell};
 use super::step::{Abort, Underway, Why, Work};
 use crate::Result;
 use crate::expr::{ExprError, Part, Scope};
-use crate::sandbox::{CallSite, HOME, Launch, LaunchId, Reach, Session, SessionSetup, Signal};
-use crate::shell::{CommandKind, Hints};
+use crate::sandbox::{HOME, Launch, LaunchId, Reach, Session, SessionSetup, Signal};
 use crate::trace::{Conclusion, StepTrace};
 use crate::workflow::{Node, Place, Run, Step, StepKind, Text};
 
@@ -59,17 +58,6 @@ impl Script {
             }
         }
         Ok(script)
-    }
-
-    fn sites(&self) -> Vec<CallSite> {
-        let hints = Hints::recalled(&self.text);
-        let calls = hints.commands.iter().filter(|command| command.kind == CommandKind::Simple);
-        let site = |command: &crate::shell::Command| CallSite {
-            words: command.literal_words().map(String::from).collect(),
-            lines: command.span.lines,
-            fed: command.is_fed(),
-        };
-        calls.map(site).collect()
     }
 }
 
@@ -246,8 +234,6 @@ impl JobRun<'_, '_> {
         });
         underway.trace.numbers_in_env =
             numbers.map(|(name, value)| (name.clone(), value.clone())).collect();
-        // Parsed before the session is opened, while the worker is still starting.
-        let sites = if shell.is_posix() { script.sites() } else { Vec::new() };
         let launch = |session: &mut Session| {
             // Contexts hold paths as GitHub has them, since they exist before the session does.
             let home = session.path(HOME);
@@ -261,7 +247,7 @@ impl JobRun<'_, '_> {
                 directory: real(directory),
                 step_ids: frame.step_ids.iter().chain(&underway.step.id).cloned().collect(),
                 lines: script.lines.clone(),
-                sites,
+                script: if shell.is_posix() { script.text.clone() } else { String::new() },
                 collect: collect.iter().map(|path| real(path)).collect(),
                 on_terminal: false,
             };

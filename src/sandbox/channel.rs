@@ -30,6 +30,16 @@ pub enum Request {
     Close,
 }
 
+impl Request {
+    pub fn launches(&self) -> impl Iterator<Item = &Launch> {
+        let commands = if let Self::Advance { commands, .. } = self { &commands[..] } else { &[] };
+        commands.iter().filter_map(|command| match command {
+            Command::Launch(_, launch) => Some(&**launch),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
     Open(Box<SessionSetup>, LocalPrograms),
@@ -64,6 +74,8 @@ pub enum Reply {
     List(PathBuf),
     /// Asks for a file of the checkout, as an `Option<Vec<u8>>`.
     Fetch(PathBuf),
+    /// Asks for the `Vec<CallSite>` of the request's next launch.
+    Sites,
     /// The worker cannot go on.
     Broken(String),
     /// The same, because of something that the user asked for.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::shell::{Command, CommandKind, Hints};
 use crate::trace::{Call, EarlyExit, Fault, Footprint, Limit, Limits, Rule, Sandbox, Sleep};
 
 /// The wall clock at the start of every run, in seconds since 1970: 2026-01-15T12:00:00Z.
@@ -53,13 +54,28 @@ pub struct Launch {
     pub step_ids: Vec<String>,
     /// For each line of the script, its line in the workflow or action file.
     pub lines: Vec<u32>,
-    /// The commands that parsing the script found.
-    pub sites: Vec<CallSite>,
+    /// The script, if it is one for bash or sh. The worker gets only its [`CallSite`]s.
+    #[serde(skip)]
+    pub script: String,
     /// Files to read, and then remove, when the process has finished.
     pub collect: Vec<String>,
     /// Whether it gets a pseudo-terminal in place of pipes. The session then only serves
     /// [`Session::converse`](super::Session::converse).
     pub on_terminal: bool,
+}
+
+impl Launch {
+    pub(super) fn sites(&self) -> Vec<CallSite> {
+        let hints = Hints::recalled(&self.script);
+        let calls = hints.commands.iter().filter(|command| command.kind == CommandKind::Simple);
+        let site = |command: &Command| CallSite {
+            words: command.literal_words().map(String::from).collect(),
+            lines: command.span.lines,
+            // A typed call takes the faults of the line that it resembles, but no pipe feeds it.
+            fed: command.is_fed() && !self.on_terminal,
+        };
+        calls.map(site).collect()
+    }
 }
 
 /// What a person has typed, and the size of their terminal.

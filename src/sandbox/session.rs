@@ -76,12 +76,16 @@ impl Session {
     /// Runs everything until that virtual time, or until a launch has something to report.
     pub fn advance(&mut self, until: Duration) -> Result<Pause> {
         let mut worker = self.worker.take().ok_or_else(broken)?;
-        worker.send(&Request::Advance { commands: std::mem::take(&mut self.commands), until })?;
+        let request = Request::Advance { commands: std::mem::take(&mut self.commands), until };
+        worker.send(&request)?;
+        // The scripts are parsed while the worker writes files and starts the shell.
+        let mut sites = request.launches().map(Launch::sites).collect::<Vec<_>>().into_iter();
         loop {
             match worker.receive()? {
                 Reply::Look(path) => worker.send(&self.checkout.look(&path))?,
                 Reply::List(folder) => worker.send(&self.checkout.list(&folder))?,
                 Reply::Fetch(file) => worker.send(&self.checkout.fetch(&file))?,
+                Reply::Sites => worker.send(&sites.next().unwrap_or_default())?,
                 Reply::Paused { pause, now } => {
                     (self.worker, self.now) = (Some(worker), now);
                     return Ok(pause);

@@ -6,15 +6,15 @@ use core::ffi::{c_char, c_int, c_void};
 use core::mem::transmute;
 use core::ptr::null;
 
-use crate::{ask, c, has_flag, own_symbol, wire};
+use crate::{ask, c, has_flag, wire};
 
 /// The file and line that bash is running, or null and zero.
 pub fn position() -> (*const c_char, u64) {
-    let line: *mut c_void = own_symbol(c"executing_line_number");
+    let line: *mut c_void = c::own!(executing_line_number);
     if line.is_null() {
         return (null(), 0);
     }
-    let source: *mut c_void = own_symbol(c"get_name_for_error");
+    let source: *mut c_void = c::own!(get_name_for_error);
     // SAFETY: these are the functions' signatures in every bash, and both only read.
     unsafe {
         let source = transmute::<*mut c_void, Option<extern "C" fn() -> *const c_char>>(source);
@@ -25,11 +25,11 @@ pub fn position() -> (*const c_char, u64) {
 
 /// `-e` and `exit` leave the script by a jump to `top_level`, whose code says which it was.
 fn report_jump(target: *mut c_void, code: c_int) {
-    if !has_flag(wire::TIMED) || target != own_symbol(c"top_level") {
+    if !has_flag(wire::TIMED) || target != c::own!(top_level) {
         return;
     }
-    let line: *mut c_int = own_symbol(c"line_number_for_err_trap");
-    let command: *mut u64 = own_symbol(c"the_printed_command_except_trap");
+    let line: *mut c_int = c::own!(line_number_for_err_trap);
+    let command: *mut u64 = c::own!(the_printed_command_except_trap);
     // SAFETY: each is null or a global variable of that size.
     if let (Some(&line), Some(&command)) = unsafe { (line.as_ref(), command.as_ref()) } {
         let place = [line as u64, position().0 as u64];

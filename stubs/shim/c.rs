@@ -7,6 +7,7 @@ pub type Strings = *const *const c_char;
 
 pub const SYS_IOCTL: c_long = if cfg!(target_arch = "x86_64") { 16 } else { 29 };
 pub const SYS_EXECVE: c_long = if cfg!(target_arch = "x86_64") { 59 } else { 221 };
+pub const SYS_FSTATAT: c_long = if cfg!(target_arch = "x86_64") { 262 } else { 79 };
 pub const ENOENT: c_int = 2;
 pub const EINTR: c_int = 4;
 pub const E2BIG: c_int = 7;
@@ -38,7 +39,7 @@ pub struct Time {
 unsafe extern "C" {
     pub static environ: Strings;
     pub fn syscall(number: c_long, ...) -> c_long;
-    pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn __sigaction(signal: c_int, action: Option<&SigAction>, old: *mut SigAction) -> c_int;
     pub fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
     pub fn close(descriptor: c_int) -> c_int;
@@ -73,16 +74,53 @@ pub unsafe fn strings<'a>(list: Strings) -> impl Iterator<Item = &'a CStr> + Clo
     })
 }
 
-/// The function that ours hides. Unsafe, because the signature must be the true one.
-macro_rules! next {
-    ($name:ident: fn($($parameter:ty),*) -> $result:ty) => {{
+/// The address of a symbol, or null. Each place asks the loader once.
+macro_rules! symbol {
+    ($handle:expr, $name:ident) => {{
         use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-        const RTLD_NEXT: *mut core::ffi::c_void = usize::MAX as _;
-        static ADDRESS: AtomicUsize = AtomicUsize::new(0);
-        if ADDRESS.load(Relaxed) == 0 {
-            ADDRESS.store($crate::c::dlsym(RTLD_NEXT, concat!(stringify!($name), "\0").as_ptr().cast()) as usize, Relaxed);
+        const UNASKED: usize = 1;
+        static ADDRESS: AtomicUsize = AtomicUsize::new(UNASKED);
+        if ADDRESS.load(Relaxed) == UNASKED {
+            let name = const { $crate::c::name(concat!(stringify!($name), "\0")) };
+            ADDRESS.store($crate::c::look_up($handle, name) as usize, Relaxed);
         }
-        core::mem::transmute::<usize, unsafe extern "C" fn($($parameter),*) -> $result>(ADDRESS.load(Relaxed))
+        ADDRESS.load(Relaxed)
     }};
 }
+pub(crate) use symbol;
+
+/// A symbol of the program itself, or null.
+macro_rules! own {
+    ($name:ident) => {
+        $crate::c::symbol!($crate::c::Search::FromProgram, $name) as *mut _
+    };
+}
+pub(crate) use own;
+
+/// The function that ours hides. Unsafe, because the signature must be the true one.
+macro_rules! next {
+    ($name:ident: fn($($parameter:ty),*) -> $result:ty) => {
+        core::mem::transmute::<usize, unsafe extern "C" fn($($parameter),*) -> $result>(
+            $crate::c::symbol!($crate::c::Search::AfterShim, $name),
+        )
+    };
+}
 pub(crate) use next;
+
+/// `RTLD_DEFAULT` and `RTLD_NEXT`.
+pub enum Search {
+    FromProgram = 0,
+    AfterShim = -1,
+}
+
+pub const fn name(with_nul: &str) -> &CStr {
+    match CStr::from_bytes_with_nul(with_nul.as_bytes()) {
+        Ok(name) => name,
+        Err(_) => c"",
+    }
+}
+
+pub fn look_up(search: Search, name: &CStr) -> *mut c_void {
+    // SAFETY: the handle is one of the two special ones, and `name` is a C string.
+    unsafe { dlsym(search as isize as *mut c_void, name.as_ptr()) }
+}

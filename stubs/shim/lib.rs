@@ -17,7 +17,7 @@ mod shortcuts;
 #[path = "../wire.rs"]
 mod wire;
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{c_char, c_int};
 use core::mem::MaybeUninit;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
@@ -103,12 +103,6 @@ unsafe extern "C" fn sigaction(
         }
         c::__sigaction(signal, action.as_ref(), old)
     }
-}
-
-/// The address of a symbol of the program itself, or null.
-fn own_symbol<T>(name: &CStr) -> *mut T {
-    // SAFETY: `name` is a C string.
-    unsafe { c::dlsym(null_mut(), name.as_ptr()).cast() }
 }
 
 #[panic_handler]

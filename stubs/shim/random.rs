@@ -4,7 +4,7 @@ use core::ffi::{c_int, c_uint, c_void};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use crate::{c, has_flag, own_symbol, wire};
+use crate::{bash, c, has_flag, wire};
 
 static STATE: AtomicU32 = AtomicU32::new(0);
 /// Where `gettimeofday` last put its answer.
@@ -32,6 +32,8 @@ pub fn note_time_buffer(address: usize) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fork() -> c_int {
     let for_child = seed_for_child();
+    // Its symbols are then looked up once, and not by every child.
+    bash::position();
     // SAFETY: the same contract.
     let pid = unsafe { c::next!(fork: fn() -> c_int)() };
     if pid == 0 {
@@ -57,7 +59,7 @@ unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, flags: c_uint) ->
 #[unsafe(no_mangle)]
 extern "C" fn getppid() -> c_int {
     const FRAME: usize = 256;
-    let seedrand: *mut c_void = own_symbol(c"seedrand");
+    let seedrand: *mut c_void = c::own!(seedrand);
     if !seedrand.is_null()
         && LAST_TIME_BUFFER.swap(0, Relaxed).abs_diff(&raw const seedrand as usize) < FRAME
     {

@@ -1,6 +1,6 @@
 //! Answers that need no trip to the worker. Nothing here changes what a program sees.
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 use core::ptr::null;
 
 use crate::{c, has_flag, wire};
@@ -8,6 +8,8 @@ use crate::{c, has_flag, wire};
 const LC_CTYPE: c_int = 0;
 const LC_ALL: c_int = 6;
 const W_OK: c_int = 2;
+const AT_FDCWD: c_long = -100;
+const AT_EMPTY_PATH: c_long = 0x1000;
 const RUNNER_LOCALE: &CStr = c"C.UTF-8";
 
 /// Bash calls this for a program that it has just found on `PATH`, and all of those can be read and run.
@@ -22,6 +24,19 @@ unsafe extern "C" fn eaccess(path: *const c_char, mode: c_int) -> c_int {
             return 0;
         }
         c::next!(eaccess: fn(*const c_char, c_int) -> c_int)(path, mode)
+    }
+}
+
+/// Bash looks at its directory before each search of `PATH`. The filter lets that through if it names no path.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stat(path: *const c_char, status: *mut c_void) -> c_int {
+    // SAFETY: the same contract, under which `path` is a C string. glibc's `struct stat` is the kernel's.
+    unsafe {
+        if has_flag(wire::STEP) && CStr::from_ptr(path) == c"." {
+            return c::syscall(c::SYS_FSTATAT, AT_FDCWD, c"".as_ptr(), status, AT_EMPTY_PATH)
+                as c_int;
+        }
+        c::next!(stat: fn(*const c_char, *mut c_void) -> c_int)(path, status)
     }
 }
 

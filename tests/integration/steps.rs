@@ -360,3 +360,11 @@ fn a_value_for_a_step_that_does_not_exist_is_a_warning() {
     let trace = Repo::with_script("true").run(&["--set", "steps.typo.outputs.a=1"]);
     assert!(mentions(&trace["warnings"], "steps.typo"));
 }
+
+#[test]
+fn a_script_that_is_named_like_a_tool_with_known_answers_still_runs() {
+    let repo = Repo::with_script("seq 2\n./seq 2\necho {} | ./jq .a")
+        .executable("seq", "#!/bin/sh\necho own count\n")
+        .executable("jq", "#!/bin/sh\necho own lookup\n");
+    assert_eq!(log(&repo.step(&["--step", "1"])), ["1", "2", "own count", "own lookup"]);
+}

@@ -52,6 +52,10 @@ impl Agenda {
         };
     }
 
+    pub fn question_of(&self, caller: Caller) -> Option<Question> {
+        self.waiters.get(&caller).map(|waiter| waiter.question)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.waiters.is_empty() && self.timers.is_empty()
     }

@@ -29,7 +29,10 @@ impl Job<'_> {
             libc::SYS_write | libc::SYS_writev => self.on_write(question),
             libc::SYS_clone => Ok(self.on_clone(question.args[0])),
             libc::SYS_socket => self.on_socket(),
-            call if filter::SIGNALLING.contains(&call) => on_signal(question),
+            call if filter::SIGNALLING.contains(&call) => {
+                self.tree.has_signals = true;
+                on_signal(question)
+            }
             _ => self.on_path_call(question),
         };
         if matches!(answer, Err(Errno::EPERM))
@@ -188,8 +191,7 @@ impl Job<'_> {
             running.early_exit.get_or_insert(EarlyExit { line: None, ..exit.clone() });
             return running.footprint.script_exits.push((file, exit));
         }
-        let site =
-            running.launch.sites.iter().find(|site| (site.lines.0..=site.lines.1).contains(&line));
+        let site = running.sites.iter().find(|site| (site.lines.0..=site.lines.1).contains(&line));
         let line = running.file_line(site.map_or(line, |site| site.lines.0));
         // An exit trap may leave again, but the first departure is the cause.
         running.early_exit.get_or_insert(EarlyExit { cause, line, command });

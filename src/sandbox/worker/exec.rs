@@ -118,7 +118,9 @@ impl Job<'_> {
             }
             Program::Real { path, timed } => {
                 (image.is_foreign, image.real) = (!timed, Some(path.clone()));
-                image.is_recalled = !is_named && timed && recall::inputs_of(&image.argv).is_some();
+                let is_tool = timed && image.script.is_none();
+                image.is_recalled =
+                    !is_named && is_tool && recall::inputs_of(&image.argv).is_some();
                 (if is_named || image.is_recalled { relay } else { path }, timed)
             }
             Program::Stub(path) => {
@@ -235,7 +237,7 @@ impl Job<'_> {
     ) -> nix::Result<Site> {
         let parent = self.programs.image(parent)?;
         let Some(running) = self.launches.get(&parent.launch) else { return Ok(Site::default()) };
-        let all = running.launch.sites.iter();
+        let all = running.sites.iter();
         let is_step_script =
             |source: &str| parent.argv.iter().any(|argument| self.files.plain(argument) == source);
         let in_file = |file: String, line| Some(ScriptLine { file, line: Some(line) });

@@ -123,6 +123,7 @@ impl<'a> Job<'a> {
             Signal::Terminate => signal::SIGTERM,
             Signal::Kill => signal::SIGKILL,
         };
+        self.tree.has_signals = true;
         let below = if reach == Reach::Tree { tree::descendants(pid) } else { Vec::new() };
         for pid in std::iter::once(pid).chain(below) {
             let _ = kill(pid, signal);

@@ -9,7 +9,7 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::stat::fstat;
 use nix::unistd::{Pid, pipe2};
 
-use crate::sandbox::{End, Launch, RawLine};
+use crate::sandbox::{CallSite, End, Launch, RawLine};
 use crate::trace::{Call, EarlyExit, Footprint, Sleep};
 
 /// How long the runner waits for children to let go of the pipes.
@@ -67,6 +67,7 @@ impl Stream {
 #[derive(Default)]
 pub struct Running {
     pub launch: Launch,
+    pub sites: Vec<CallSite>,
     pub pid: Option<Pid>,
     /// Stdout and stderr, once it has started.
     pub streams: Vec<Stream>,

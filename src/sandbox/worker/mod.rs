@@ -5,6 +5,7 @@
 mod affinity;
 mod agenda;
 mod call;
+mod count;
 mod dispatch;
 mod exec;
 mod files;

@@ -1,4 +1,5 @@
-//! Remembers what the real `jq` answered. Version 1.6 takes 25 ms to start, and a poll asks the same each time.
+//! Answers of real tools that are known without starting them. jq 1.6 takes 25 ms to start, and a poll asks the same
+//! each time, so what it said is remembered.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -7,6 +8,7 @@ use std::io::{Read, Seek};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::sites::base_name;
+use super::{count, lookup};
 use crate::fakes::Action;
 
 /// When the questions and answers add up to more, all are forgotten.
@@ -24,7 +26,8 @@ const PURE_SWITCHES: [&str; 8] = [
     "--tab",
 ];
 
-/// What a pure call of jq reads.
+/// What a pure call reads.
+#[derive(Default)]
 pub struct Inputs<'a> {
     pub files: Vec<&'a str>,
     pub stdin: bool,
@@ -32,6 +35,9 @@ pub struct Inputs<'a> {
 
 /// `None` unless the call's result follows from its arguments and these inputs alone.
 pub fn inputs_of(argv: &[String]) -> Option<Inputs<'_>> {
+    if count::answer(argv).is_some() {
+        return Some(Inputs::default());
+    }
     let mut words = argv.iter().map(String::as_str);
     (base_name(words.next()?) == "jq").then_some(())?;
     let (mut operands, mut stdin) = (Vec::new(), true);
@@ -82,7 +88,8 @@ impl Recording {
 impl Memory {
     pub fn answer(&self, asked: &Asked) -> Option<Vec<Action>> {
         let looked_up = || match &asked.1[..] {
-            [input] => super::lookup::answer(&asked.0, input),
+            [] => count::answer(&asked.0),
+            [input] => lookup::answer(&asked.0, input),
             _ => None,
         };
         self.answers.get(asked).cloned().or_else(looked_up)

@@ -18,6 +18,8 @@ use crate::trace::Limit;
 /// How long to let busy processes work before looking at them again.
 const FIRST_PATIENCE: Duration = Duration::from_micros(15);
 const MAX_PATIENCE: Duration = Duration::from_millis(2);
+/// With nobody waiting, a look can only find a deadlock. A timer beyond the kernel's next tick is cheaper to set.
+const IDLE_PATIENCE: Duration = Duration::from_millis(5);
 /// A step may work for this many times the real-time limit in all, however many calls it makes in between.
 const STRETCHES: u32 = 12;
 
@@ -61,11 +63,8 @@ impl Job<'_> {
             }
             match self.pump(patience)? {
                 Stir::Halt => patience = Duration::ZERO,
-                Stir::Work => {
-                    patience =
-                        if self.agenda.is_empty() { MAX_PATIENCE / 2 } else { 8 * FIRST_PATIENCE }
-                }
-                Stir::Nothing if !self.tree.is_still() => {
+                Stir::Work => patience = self.patience_with_work(),
+                Stir::Nothing if !self.is_still() => {
                     patience = (patience * 2).clamp(FIRST_PATIENCE, MAX_PATIENCE)
                 }
                 // A process can be blocked on a question or a write that has arrived since.
@@ -74,10 +73,22 @@ impl Job<'_> {
                 }
                 Stir::Nothing => match self.wake_one(until)? {
                     Some(pause) => return Ok(pause),
-                    None => patience = 8 * FIRST_PATIENCE,
+                    None => patience = self.patience_with_work(),
                 },
             }
         }
+    }
+
+    fn patience_with_work(&self) -> Duration {
+        let is_awaited =
+            !self.agenda.is_empty() || self.find_launch(|running| running.end.is_some()).is_some();
+        if is_awaited { 8 * FIRST_PATIENCE } else { IDLE_PATIENCE }
+    }
+
+    pub fn is_still(&mut self) -> bool {
+        let (agenda, listener) = (&self.agenda, &self.machine.listener);
+        let question = |process| agenda.question_of(Caller(process));
+        self.tree.is_still(|process| question(process).is_some_and(|it| listener.is_waiting(it.id)))
     }
 
     /// With everything blocked: gives turns and moves the clock, until a process runs or there is news for the session.
@@ -176,6 +187,7 @@ impl Job<'_> {
         match self.agenda.take_due(self.now) {
             None => return Release::Nobody,
             Some(Due::Timer(Caller(pid), signal)) if tree::owns(pid) => {
+                self.tree.has_signals = true;
                 // SAFETY: takes no pointer. nix has no name for the real-time signal that the shim uses.
                 unsafe { libc::kill(pid.as_raw(), signal) };
             }

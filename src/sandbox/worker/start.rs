@@ -15,6 +15,7 @@ use super::notify::Caller;
 use super::spawner::Order;
 use super::terminal::Terminal;
 use super::{while_doing, wire};
+use crate::sandbox::channel::Reply;
 use crate::sandbox::{End, Launch, LaunchId};
 
 impl Job<'_> {
@@ -25,6 +26,7 @@ impl Job<'_> {
             self.launches.entry(id).or_default().end =
                 Some((End::NotStarted(self.files.plain(&reason)), self.now));
         }
+        self.launches.entry(id).or_default().sites = self.machine.parent.ask(&Reply::Sites)?;
         Ok(())
     }
 

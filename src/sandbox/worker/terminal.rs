@@ -74,6 +74,8 @@ impl Terminal {
 impl Job<'_> {
     pub fn type_in(&mut self, keys: Keys) {
         let Some(terminal) = &mut self.terminal else { return };
+        // A new size or a Ctrl-C makes the terminal send one.
+        self.tree.has_signals = true;
         let size = Winsize { ws_row: keys.rows, ws_col: keys.columns, ws_xpixel: 0, ws_ypixel: 0 };
         // SAFETY: this request reads one `Winsize`.
         unsafe { libc::ioctl(terminal.master.as_raw_fd(), libc::TIOCSWINSZ, &size) };
@@ -93,7 +95,7 @@ impl Job<'_> {
             if let Some(limit) = self.limit.take() {
                 self.give_up(&limit);
             }
-            let is_still = self.pump(PATIENCE)? == Stir::Nothing && self.tree.is_still();
+            let is_still = self.pump(PATIENCE)? == Stir::Nothing && self.is_still();
             let Some(terminal) = &mut self.terminal else { break };
             screen.end = match self.launches.get(&terminal.launch) {
                 Some(running) => running.end.clone().map(|(end, _)| end),

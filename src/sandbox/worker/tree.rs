@@ -21,6 +21,8 @@ pub struct Tree {
     watched: HashMap<Pid, Task>,
     /// Whether any process has started a thread. Until then none needs a look at its `task` folder.
     pub has_threads: bool,
+    /// Whether any has been sent a signal. Until then only the worker or a child can wake one that awaits its turn.
+    pub has_signals: bool,
 }
 
 /// One thread's files.
@@ -33,7 +35,7 @@ struct Task {
 
 impl Task {
     fn open(thread: Pid) -> Option<Self> {
-        let open = |name| File::open(format!("/proc/{thread}/task/{thread}/{name}")).ok();
+        let open = |name| open_in_task(thread, name);
         Some(Self {
             stat: open("stat")?,
             syscall: open("syscall")?,
@@ -50,6 +52,10 @@ impl Task {
     fn run_counters(&self) -> Option<String> {
         self.schedstat.as_ref().and_then(reread)
     }
+}
+
+fn open_in_task(thread: Pid, name: &str) -> Option<File> {
+    File::open(format!("/proc/{thread}/task/{thread}/{name}")).ok()
 }
 
 fn reread(file: &File) -> Option<String> {
@@ -162,13 +168,21 @@ fn is_blocked(task: &Task) -> Option<bool> {
     })
 }
 
+fn is_childless(process: Pid, task: Option<&Task>) -> bool {
+    let children = match task {
+        Some(task) => reread(&task.children),
+        None => open_in_task(process, "children").as_ref().and_then(reread),
+    };
+    children.is_some_and(|list| list.is_empty())
+}
+
 impl Tree {
     pub fn new(spawner: Pid) -> std::io::Result<Self> {
         let worker = getpid();
         let lists = [worker, spawner]
             .map(|thread| File::open(format!("/proc/{worker}/task/{thread}/children")));
         let own_children = lists.into_iter().collect::<Result<_, _>>()?;
-        Ok(Self { own_children, watched: HashMap::new(), has_threads: false })
+        Ok(Self { own_children, watched: HashMap::new(), has_threads: false, has_signals: false })
     }
 
     fn top_level(&self) -> Vec<Pid> {
@@ -182,13 +196,22 @@ impl Tree {
     /// Whether there was a moment at which every process was blocked.
     ///
     /// Each is seen blocked twice with its run counters unchanged, so all were blocked between the two passes.
-    pub fn is_still(&mut self) -> bool {
+    pub fn is_still(&mut self, awaits_turn: impl Fn(Pid) -> bool) -> bool {
         let top_level = self.top_level();
         let mut previous = std::mem::take(&mut self.watched);
         let mut seen = Vec::new();
         let mut processes = top_level.clone();
         let mut still = true;
         while still && let Some(process) = processes.pop() {
+            let is_undisturbed = !self.has_threads && !self.has_signals && awaits_turn(process);
+            // Asked again, since it may have woken to reap its last child in between.
+            if is_undisturbed
+                && is_childless(process, previous.get(&process))
+                && awaits_turn(process)
+            {
+                self.watched.extend(previous.remove_entry(&process));
+                continue;
+            }
             let threads: Vec<Pid> =
                 if self.has_threads { threads(process).collect() } else { vec![process] };
             still = !threads.is_empty();
