@@ -91,7 +91,7 @@ impl Reading {
         self.waits |= step.timeout_minutes.is_some();
         match &step.kind {
             StepKind::Run(run) => self.add_script(&run.script.raw, Some(&run.script)),
-            StepKind::Uses { uses, with } if uses.name.to_lowercase().contains("retry") => {
+            StepKind::Uses { uses, with } if uses.is_retry() => {
                 (self.waits, self.stops_calls) = (true, true);
                 if let Some(command) = with.get("command").and_then(|it| it.as_text()) {
                     self.add_script(&command.raw, Some(command));

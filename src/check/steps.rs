@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -28,13 +29,12 @@ pub fn check_steps(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Vec<Result<Checked>> {
     let kind_of = |(index, subject): (usize, &Subject)| {
-        let Some(rehearsal) = subject.rehearse(subject.aim(base)) else {
+        let Some(rehearsal) = subject.rehearse(subject.aim(base)).map(Rc::new) else {
             return Kind::Unique(index);
         };
-        let likeness = likeness(subject, &rehearsal);
-        match Study::sketch(*subject, base, rehearsal) {
+        match Study::sketch(*subject, base, &rehearsal) {
             Some(sketch) if !has_suspect(&sketch) => Kind::NoSuspect,
-            _ => likeness.map_or(Kind::Unique(index), Kind::Like),
+            _ => likeness(subject, &rehearsal).map_or(Kind::Unique(index), Kind::Like),
         }
     };
     let kinds: Vec<_> = subjects.par_iter().enumerate().map(kind_of).collect();

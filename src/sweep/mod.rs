@@ -23,7 +23,7 @@ mod tweaks;
 
 pub use given::Given;
 pub use guards::Guard;
-pub use reach::Coverage;
+pub use reach::{Coverage, briefly};
 pub use retry::{Retry, Shape};
 pub use run::{Run, Stop};
 pub use script::{Runs, Script, is_failing_exit};

@@ -107,9 +107,7 @@ impl<'a> Study<'a> {
         if let Some((_, run)) = self.worlds.iter().find(|(known, _)| known == tweaks) {
             return Ok(run.clone());
         }
-        let mut scenario = self.scenario(tweaks);
-        scenario.limits.calls = scenario.limits.calls.min(CALLS_WHILE_EXPLORING);
-        let run = match (self.play(scenario), self.worlds.last()) {
+        let run = match (self.play(briefly(self.scenario(tweaks))), self.worlds.last()) {
             // A guess can be one that no scenario may hold, such as a file where a folder is.
             (Err(Error::Usage(_)), Some((_, last))) => return Ok(last.clone()),
             (run, _) => run?.ok_or_else(|| Error::Unsupported("the step does not start".into()))?,
@@ -222,6 +220,12 @@ impl<'a> Study<'a> {
             command.program().unwrap_or_default()
         ))
     }
+}
+
+/// The scenario, stopped after as many calls as exploring may make.
+pub fn briefly(mut scenario: Scenario) -> Scenario {
+    scenario.limits.calls = scenario.limits.calls.min(CALLS_WHILE_EXPLORING);
+    scenario
 }
 
 /// Waits end at once, and a server that the script will stop stays up until then.

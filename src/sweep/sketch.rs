@@ -22,7 +22,7 @@ const STEERING_VARIABLES: [&str; 3] = ["PATH", "BASH_ENV", "SHELLOPTS"];
 
 impl<'a> Study<'a> {
     /// Takes every call to be reached, and the step to succeed. `None` unless the text shows all that the step calls.
-    pub fn sketch(subject: Subject<'a>, base: &Scenario, rehearsal: Run) -> Option<Self> {
+    pub fn sketch(subject: Subject<'a>, base: &Scenario, rehearsal: &Rc<Run>) -> Option<Self> {
         let mut study = Self::unexplored(subject, base);
         let (script, step) = (&study.scripts[0], rehearsal.step());
         let filled = Hints::recalled(step.script.as_deref()?);
@@ -41,7 +41,7 @@ impl<'a> Study<'a> {
                 Starts::NoFake => {}
             }
         }
-        study.worlds.push((Tweaks::default(), Rc::new(rehearsal)));
+        study.worlds.push((Tweaks::default(), rehearsal.clone()));
         study.mode = Mode::Sketch { wants_run: Cell::new(false) };
         Some(study)
     }

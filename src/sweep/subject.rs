@@ -35,12 +35,10 @@ impl<'a> Subject<'a> {
     pub fn all(repository: &'a Repository, document: &'a Document) -> Vec<Self> {
         let script_of = |step: &'a Step| match &step.kind {
             StepKind::Run(run) => Some(&run.script),
-            StepKind::Uses { uses, with } if uses.name.to_lowercase().contains("retry") => {
-                match &with.get("command")?.kind {
-                    NodeKind::Text(text) => Some(&**text),
-                    _ => None,
-                }
-            }
+            StepKind::Uses { uses, with } if uses.is_retry() => match &with.get("command")?.kind {
+                NodeKind::Text(text) => Some(&**text),
+                _ => None,
+            },
             _ => None,
         };
         let subject =

@@ -22,6 +22,11 @@ pub enum Target {
 }
 
 impl Uses {
+    /// Whether it is an action that tries a command again, going by its name.
+    pub fn is_retry(&self) -> bool {
+        self.name.to_lowercase().contains("retry")
+    }
+
     /// `None` if `raw` has none of the three forms.
     pub fn parse(raw: &str, line: u32) -> Option<Self> {
         let local = ["./", ".\\", "$/"].iter().find_map(|prefix| raw.strip_prefix(prefix));

@@ -327,7 +327,7 @@ fn a_skip_that_a_failure_or_a_filter_causes() {
     assert_mended(
         "deploy-after-failure",
         &deploy,
-        ("always() &&", "always() && needs.changes.result == 'success' &&"),
+        ("always() &&", "(!cancelled()) && needs.changes.result == 'success' &&"),
     );
     let alert = after(
         "    if: ${{ !success() }}\n    steps: [run: 'curl -f -d red https://hooks.slack.com/services/x']",

@@ -366,5 +366,5 @@ fn a_script_that_is_named_like_a_tool_with_known_answers_still_runs() {
     let repo = Repo::with_script("seq 2\n./seq 2\necho {} | ./jq .a")
         .executable("seq", "#!/bin/sh\necho own count\n")
         .executable("jq", "#!/bin/sh\necho own lookup\n");
-    assert_eq!(log(&repo.step(&["--step", "1"])), ["1", "2", "own count", "own lookup"]);
+    assert_eq!(log(&repo.step(&[])), ["1", "2", "own count", "own lookup"]);
 }

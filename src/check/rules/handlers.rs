@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::swallowed::speaks_of_carrying_on;
 use super::syntax::{Setting, is_tested, substitution_of, writes_for_later_steps};
 use crate::shell::{Command, Frame, Host, Operator, Test, TestKind};
-use crate::sweep::{Guard, Run, Runs, Script, Study, is_failing_exit};
+use crate::sweep::{Guard, Run, Runs, Script, Study, briefly, is_failing_exit};
 use crate::trace::{ExitCause, Scenario};
 
 /// What a script would have done, from the least to the most that is lost when it cannot.
@@ -150,6 +150,8 @@ impl Study<'_> {
         is_it: impl Fn(&Command) -> bool,
         scenario: Scenario,
     ) -> Option<Rc<Run>> {
+        // A script that survives it may go on to wait for ever.
+        self.drill(briefly(scenario.clone())).filter(|run| run.is_red())?;
         self.prove(scenario, |run| {
             run.is_red()
                 && run

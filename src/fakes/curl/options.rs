@@ -1,5 +1,7 @@
 //! curl's command line, split as curl 8.5 splits it.
 
+use std::sync::LazyLock;
+
 use crate::fakes::args::listed;
 use crate::fakes::web::Reader;
 
@@ -50,13 +52,17 @@ struct Known {
 }
 
 fn table() -> impl Iterator<Item = Known> {
-    let (valued, switches) = TABLE.split_once("\n\n").unwrap_or_default();
-    [(valued, true), (switches, false)].into_iter().flat_map(|(part, takes_value)| {
-        part.lines().skip(1).flat_map(str::split_ascii_whitespace).map(move |entry| {
-            let (name, letter) = entry.split_once('/').unwrap_or((entry, ""));
-            Known { name, letter, takes_value }
-        })
-    })
+    static OPTIONS: LazyLock<Vec<Known>> = LazyLock::new(|| {
+        let (valued, switches) = TABLE.split_once("\n\n").unwrap_or_default();
+        let known = |(part, takes_value): (&'static str, bool)| {
+            part.lines().skip(1).flat_map(str::split_ascii_whitespace).map(move |entry| {
+                let (name, letter) = entry.split_once('/').unwrap_or((entry, ""));
+                Known { name, letter, takes_value }
+            })
+        };
+        [(valued, true), (switches, false)].into_iter().flat_map(known).collect()
+    });
+    OPTIONS.iter().copied()
 }
 
 /// A long option may be cut short as long as it stays unique.

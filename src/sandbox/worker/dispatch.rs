@@ -183,10 +183,8 @@ impl Job<'_> {
             |(inner, _): &(u32, String)| *inner == line && cause == ExitCause::Errexit;
         let command =
             self.subshell_exit.take().filter(is_same_place).map_or(command, |(_, inner)| inner);
-        let is_own = |argument: &String| self.files.plain(argument) == source;
-        if source.contains(['/', '.']) && !running.launch.argv.iter().any(is_own) {
-            // The line is one of a file that the step has sourced.
-            let file = self.files.script_name(source.trim_start_matches("./").as_ref());
+        if self.files.is_sourced(&source, &running.launch.argv) {
+            let file = self.files.script_name(source.as_ref());
             let exit = EarlyExit { cause, line: Some(line), command };
             running.early_exit.get_or_insert(EarlyExit { line: None, ..exit.clone() });
             return running.footprint.script_exits.push((file, exit));

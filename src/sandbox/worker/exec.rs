@@ -238,25 +238,18 @@ impl Job<'_> {
         let parent = self.programs.image(parent)?;
         let Some(running) = self.launches.get(&parent.launch) else { return Ok(Site::default()) };
         let all = running.sites.iter();
-        let is_step_script =
-            |source: &str| parent.argv.iter().any(|argument| self.files.plain(argument) == source);
         let in_file = |file: String, line| Some(ScriptLine { file, line: Some(line) });
         let (snapped, mut site) = match (parent.parent, &parent.script, position) {
             (None, _, None) => (sites::snap(all, argv, None), Site::default()),
-            (None, _, Some((source, line)))
-                if is_step_script(&source) || !source.contains(['/', '.']) =>
-            {
-                (
-                    sites::snap(all, argv, Some(line)),
-                    Site { lines: Some((line, line)), ..Site::default() },
-                )
-            }
+            (None, _, Some((source, line))) if !self.files.is_sourced(&source, &parent.argv) => (
+                sites::snap(all, argv, Some(line)),
+                Site { lines: Some((line, line)), ..Site::default() },
+            ),
             // A sourced file, or a function from one. The step's line is the one that names the call or the file.
             (None, _, Some((source, line))) => {
                 let snapped = sites::snap(all.clone(), argv, None)
                     .or_else(|| sites::snap(all, std::slice::from_ref(&source), None));
-                let script =
-                    in_file(self.files.script_name(source.trim_start_matches("./").as_ref()), line);
+                let script = in_file(self.files.script_name(source.as_ref()), line);
                 (snapped, Site { script, ..Site::default() })
             }
             (Some(_), Some(script), position) => {
@@ -264,10 +257,7 @@ impl Job<'_> {
                     Some((source, line)) if base_name(&source) == base_name(script) => {
                         in_file(script.clone(), line)
                     }
-                    Some((source, line)) => in_file(
-                        self.files.script_name(source.trim_start_matches("./").as_ref()),
-                        line,
-                    ),
+                    Some((source, line)) => in_file(self.files.script_name(source.as_ref()), line),
                     None => Some(ScriptLine { file: script.clone(), line: None }),
                 };
                 (None, Site { script, lines: parent.site.lines, fed: false })

@@ -104,3 +104,10 @@ fn a_file_is_found_without_listing_its_folder() {
         assert_eq!(log, ["one", "two"], "{setting:?}");
     }
 }
+
+#[test]
+fn what_a_failed_call_should_have_made_is_not_assumed_but_its_subcommand_is_no_file() {
+    let repo = Repo::with_script("yarn build --out site || true\ncat client/build\ncat site");
+    let step = repo.step(&["--assume-files", "--fail", "yarn=1"]);
+    assert!(log(&step).ends_with(&["1", "cat: site: No such file or directory"]), "{step}");
+}

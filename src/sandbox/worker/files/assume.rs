@@ -70,8 +70,11 @@ fn is_jobs_own(path: &Path) -> bool {
 
 impl Files<'_> {
     pub fn never_assume(&mut self, arguments: &[String]) {
+        // The `build` of `yarn build` names no file.
+        let is_subcommand = |word: &&String| !word.starts_with('-') && !word.contains(['/', '.']);
         let names = arguments
             .iter()
+            .skip_while(is_subcommand)
             .filter_map(|word| Path::new(word.split('?').next()?.rsplit('=').next()?).file_name());
         self.lost_names.extend(names.map(Into::into));
     }

@@ -148,9 +148,15 @@ impl<'a> Files<'a> {
 
     /// A script's path for the trace: the one that it has in the repository, wherever that is checked out.
     pub fn script_name(&self, path: &Path) -> String {
+        let path = path.strip_prefix(".").unwrap_or(path);
         let whole = self.workspace.join(path);
         let within = self.checkouts.iter().filter_map(|folder| whole.strip_prefix(folder).ok());
         self.display(within.min_by_key(|it| it.as_os_str().len()).unwrap_or(path))
+    }
+
+    /// Whether the file that a shell is reading is another than the script among its arguments.
+    pub fn is_sourced(&self, source: &str, argv: &[String]) -> bool {
+        source.contains(['/', '.']) && argv.iter().all(|argument| self.plain(argument) != source)
     }
 
     pub fn check_space(&mut self) {
