@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::fakes::{self, Treatment};
-use crate::shell::{Command, CommandId, CommandKind, Environment, Hints, Ids, Test};
+use crate::shell::{Command, CommandId, CommandKind, Environment, Hints, Ids, Part, Test};
 use crate::trace::{Match, Place};
 
 const BUILTINS: &str = ". : [ [[ alias bg break builtin caller cd command compgen complete continue declare dirs disown \
@@ -110,8 +110,14 @@ impl Script {
     /// The commands that name another script's file, and so may start it.
     pub fn starters_of(&self, other: &Script) -> Vec<&Command> {
         let name = other.file.rsplit('/').next().unwrap_or_default();
-        let names_it =
-            |it: &&Command| !other.is_step() && it.texts().any(|text| text.contains(name));
+        // `./test-${{ matrix.os }}.sh` shows only how the name ends.
+        let may_end_so = |it: &Command| {
+            matches!(it.argv().first().map(|word| &word.parts[..]),
+                Some([.., _, Part::Text(end)]) if name.ends_with(end.as_str()))
+        };
+        let names_it = |it: &&Command| {
+            !other.is_step() && (it.texts().any(|text| text.contains(name)) || may_end_so(it))
+        };
         self.hints.commands.iter().filter(names_it).collect()
     }
 

@@ -160,6 +160,8 @@ fn retry_actions() {
     };
     let mend = ("timeout_minutes: 15", "timeout_minutes: 4");
     assert_mended("retry-outlasts-timeout", &action("make e2e"), mend);
+    let second_is_cut = action("make e2e").replace("15, max_attempts: 2", "6, max_attempts: 3");
+    assert_mended("retry-outlasts-timeout", &second_is_cut, ("minutes: 6", "minutes: 3"));
     let lists = action("docker push shop; docker image ls");
     assert_mended("retry-misses-failure", &lists, ("docker push", "set -e; docker push"));
 }
@@ -173,6 +175,7 @@ fn lost_failures() {
             ("key() {", "shopt -s inherit_errexit; key() {"),
         ),
         ("http-error-ignored", "curl -s https://pages.test/hooks/7", ("-s", "-fs")),
+        ("pipe-hides-failure", "make test | tee log &\nwait $!", ("make", "set -o pipefail; make")),
         (
             "shell-without-errexit",
             "bash -c 'for f in a b; do pytest $f; done'",
@@ -228,6 +231,11 @@ fn handlers_and_harmless_statuses() {
     let (handler, harmless) = ("handler-never-runs", "harmless-status-fails-step");
     for (rule, text, mend) in [
         (
+            harmless,
+            "set -o pipefail\ndocker ps -q | grep old | xargs -r docker stop",
+            ("grep old", "{ grep old || true; }"),
+        ),
+        (
             handler,
             "code=$(curl -fs -o /dev/null -w '%{http_code}' https://a.test)\nif [ $code != 200 ]; then echo stale; fi",
             ("-fs", "-s"),
@@ -270,6 +278,16 @@ fn handlers_and_harmless_statuses() {
     ] {
         assert_mended(rule, &script(text), mend);
     }
+}
+
+#[test]
+fn output_blocks_that_the_runner_cannot_close() {
+    let quoted = script("{\n  echo \"list<<'END'\"\n  echo a\n  echo END\n} >> $GITHUB_OUTPUT");
+    assert_mended("output-left-open", &quoted, ("'END'", "END"));
+    let named = script(
+        "NOTES=$RUNNER_TEMP/notes\nscribe -o $NOTES\n{ echo 'text<<END'; cat \"$NOTES\"; echo END; } >> $GITHUB_OUTPUT",
+    );
+    assert_mended("output-lacks-newline", &named, ("echo END", "printf '\\nEND\\n'"));
 }
 
 #[test]
@@ -401,10 +419,13 @@ fn a_retry_in_a_sourced_file_is_found_there() {
 
 #[test]
 fn a_script_of_the_repository_is_blamed_where_its_status_is_lost() {
-    let repo = Repo::with_workflow(&script("./check.sh | tee log"));
-    let report =
-        run_check(repo.executable("check.sh", "#!/bin/bash -e\nmake test\n").path()).unwrap();
-    assert_eq!(report.findings[0].message, "`check.sh` fails, and the pipe into `tee` hides it");
+    for name in ["./Linux-check.sh", "./${{ runner.os }}-check.sh"] {
+        let repo = Repo::with_workflow(&script(&format!("{name} | tee log")));
+        let repo = repo.executable("Linux-check.sh", "#!/bin/bash -e\nmake test\n");
+        let report = run_check(repo.path()).unwrap();
+        let message = "`Linux-check.sh` fails, and the pipe into `tee` hides it";
+        assert_eq!(report.findings[0].message, message);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::{Graph, Spot, has_word};
 use crate::fakes::{self, Profile};
-use crate::shell::{Command, CommandId, Environment, Part, Word};
+use crate::shell::{Command, CommandId, Environment, Frame, Part, Word};
 use crate::sweep::{Runs, Script, Subject};
 use crate::workflow::Node;
 
@@ -20,6 +20,8 @@ pub struct Deed {
     pub line: u32,
     /// Whether `timeout` or an option of its own ends it.
     pub is_limited: bool,
+    /// Whether a `for` loop makes it for every item.
+    pub is_for_each: bool,
 }
 
 impl Deed {
@@ -126,10 +128,23 @@ fn deeds_of(subject: &Subject<'_>, env: &[&Node]) -> Vec<Deed> {
         let has_option =
             argv.iter().any(|word| word == "--max-time" || word.starts_with("--timeout"));
         let is_limited = is_wrapped || has_option || profile.time_limit.is_some();
-        Deed { argv, profile, command: command.id, line: script.line_of(command), is_limited }
+        let is_for_each = script.hints.loops_around(command).any(|it| it.variable.is_some())
+            && !script.text.contains("break");
+        Deed {
+            argv,
+            profile,
+            command: command.id,
+            line: script.line_of(command),
+            is_limited,
+            is_for_each,
+        }
     };
     let starts_program = |it: &&Command| {
-        matches!(script.runs(it), Runs::Fake | Runs::Unknown) || it.runs_any(&["bash", "sh"])
+        // `if ${{ a == b }}` runs `true` or `false`.
+        let is_comparison = matches!(it.frames.first(), Some(Frame::Condition { .. }))
+            && matches!(&it.words[..], [only] if matches!(only.parts[..], [Part::Expression(_)]));
+        !is_comparison && matches!(script.runs(it), Runs::Fake | Runs::Unknown)
+            || it.runs_any(&["bash", "sh"])
     };
     script.hints.commands.iter().filter(starts_program).map(deed).collect()
 }

@@ -54,6 +54,8 @@ pub struct Deploy<'a> {
     pub reach: Reach,
     /// The call or the action that does it.
     pub name: String,
+    /// Whether it puts out several versions, one after another.
+    pub has_parts: bool,
 }
 
 impl<'a> Graph<'a> {
@@ -76,8 +78,13 @@ impl<'a> Graph<'a> {
             && purpose.is_announced
             && (has_environment || has_word(&names, "deploy"))
         {
-            let last = spots().filter(|it| it.step.is_some() && self.is_work(*it)).last();
-            let by_name = |spot| Deploy { spot, reach: Reach::Publishes, name: spot.title() };
+            let last = spots().filter(|it| it.step.is_none() || self.is_work(*it)).last();
+            let by_name = |spot| Deploy {
+                spot,
+                reach: Reach::Publishes,
+                name: spot.title(),
+                has_parts: false,
+            };
             found.extend(last.filter(|_| !self.has_own_cluster(job)).map(by_name));
         }
         found.sort_by_key(|it| it.reach);
@@ -111,7 +118,11 @@ impl<'a> Purpose<'_, 'a> {
             .of_action(spot)
             .or_else(|| deeds.iter().filter_map(by_call).min_by_key(|(reach, _)| *reach))
             .or_else(by_name)?;
-        Some(Deploy { spot, reach, name })
+        let is_release = |deed: &&Deed| by_call(deed).is_some_and(|it| it.0 == Reach::Releases);
+        let has_parts = deeds.iter().filter(is_release).any(|deed| {
+            deed.is_for_each || deed.mentions("--workspaces") || deed.mentions("--recursive")
+        });
+        Some(Deploy { spot, reach, name, has_parts })
     }
 
     fn of_call(&self, spot: Spot<'_>, argv: &[String], profile: &Profile) -> Option<Reach> {

@@ -164,9 +164,13 @@ fn refusal(graph: &Graph, spot: Spot, run: &Run) -> Option<Draft> {
                 || signs.iter().any(|sign| graph.text(it).contains(sign))
         })
     };
+    let has_other_checkout = spot
+        .earlier()
+        .filter_map(Spot::uses)
+        .any(|(_, with)| with.get("repository").is_some() && with.get("path").is_none());
     let (lacks, line) = match (said("set the GH_TOKEN"), said("not a git repository")) {
         (Some(line), _) if !provided(&["gh auth", "_TOKEN="]) => ("token", line),
-        (_, Some(line)) if !provided(&["clone", "git init", "GH_REPO=", "repository:"]) => {
+        (_, Some(line)) if !provided(&["clone", "git init", "GH_REPO="]) && !has_other_checkout => {
             ("repository", line)
         }
         _ => return None,

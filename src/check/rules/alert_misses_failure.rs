@@ -23,6 +23,7 @@ pub const RULE: Rule = Rule {
 fn examine(graph: &Graph) -> Vec<Draft> {
     let drill = |alert| {
         never(graph, alert)
+            .or_else(|| after_handler(graph, alert))
             .or_else(|| only_good_news(graph, alert))
             .or_else(|| partly(graph, alert))
             .or_else(|| left_out(graph, alert))
@@ -67,6 +68,31 @@ fn never(graph: &Graph, alert: &Alert) -> Option<Draft> {
     }
     let message = format!("this alert never fires, not even when `{}` fails", graph.title(source));
     silent(graph, alert, source, decider.draft(Level::Error, &graph.file, message))
+}
+
+/// An alert with no status function that waits for the output of a step which handles a failure.
+fn after_handler<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
+    let spot = Some(alert.spot).filter(|it| !it.is_aftermath())?;
+    let is_handler = |it: &Spot| it.is_aftermath() && it.awaits_failure();
+    let handler = spot.earlier().filter(is_handler).find(|it| !spot.reads_of(*it).is_empty())?;
+    let is_watched = |it: &Spot| !handler.reads_of(*it).is_empty();
+    let work = handler
+        .earlier()
+        .find(is_watched)
+        .or_else(|| handler.earlier().find(|it| graph.is_work(*it)));
+    let work = work.filter(|it| !it.may_fail())?;
+    let failing = |world| graph.end(spot, Source::Here(work), Ending::Failure, world);
+    let run =
+        alert.worlds.iter().filter_map(failing).find(|run| handler.ran(run) && !spot.ran(run))?;
+    let message = format!(
+        "this alert is skipped when `{}` fails, although `{}` runs",
+        work.title(),
+        handler.title()
+    );
+    let draft = spot
+        .draft(Level::Warning, &graph.file, message)
+        .fix("start the condition with `always() &&`");
+    Some(unheard(alert, &work.title(), draft).proved_by(&run))
 }
 
 /// A message that is given the ending to tell, or is named for failures, and has no status function.

@@ -22,7 +22,7 @@ fn examine(graph: &Graph) -> Vec<Draft> {
 }
 
 fn drill<'a>(graph: &Graph<'a>, deploys: &[Deploy<'a>]) -> Option<Draft> {
-    let &Deploy { spot: deploy, reach, ref name } = deploys.first()?;
+    let &Deploy { spot: deploy, reach, ref name, .. } = deploys.first()?;
     let spots = [deploy];
     let mut worlds = graph
         .healthy(&spots)
@@ -54,10 +54,11 @@ fn drill<'a>(graph: &Graph<'a>, deploys: &[Deploy<'a>]) -> Option<Draft> {
             && deploy.legs(&run).all(|leg| !leg.timed_out);
         let line = lock.concurrency.cancel_in_progress.as_ref().filter(|_| is_cut)?.place.line;
         let releases = || deploys.iter().filter(|it| it.reach == Reach::Releases);
-        let has_parts = releases().count() > 1
-            && graph
-                .play(deploy, world.clone())
-                .is_some_and(|whole| releases().filter(|it| it.spot.ran(&whole)).count() > 1);
+        let has_parts = releases().any(|it| it.has_parts)
+            || releases().count() > 1
+                && graph
+                    .play(deploy, world.clone())
+                    .is_some_and(|whole| releases().filter(|it| it.spot.ran(&whole)).count() > 1);
         let opts_out = |own: &Lock<'a>| {
             own.job.is_some()
                 && own.concurrency.cancel_in_progress.is_some()

@@ -97,13 +97,12 @@ fn takes_failure_for_answer(it: &Suspect) -> bool {
         && !study.subject.may_fail()
 }
 
-/// The first program behind a switch that builds, tests or deploys.
+/// The first program behind a switch that does local work, tests or deploys.
 fn work_behind(switch: &Switch) -> Option<String> {
     let matters = |command: &&Command| {
         let argv = command.known_argv();
         let profile = fakes::profile(&argv);
-        let builds = profile.known
-            && matches!(profile.effect, Effect::LocalWork | Effect::Deploys)
+        let builds = matches!(profile.effect, Effect::LocalWork | Effect::Deploys)
             && !command.runs_any(&["git"]);
         command.is_work()
             && profile.can_fail

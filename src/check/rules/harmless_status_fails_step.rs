@@ -7,7 +7,7 @@ use crate::check::finding::Level;
 use crate::check::graph::has_word;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::{Command, CommandKind, Feed, Frame, Host, Link, TestKind, Word, has_letter};
-use crate::sweep::{Retry, Run, Script, Study, Subject, is_failing_exit};
+use crate::sweep::{Retry, Run, Runs, Script, Study, Subject, is_failing_exit};
 use crate::workflow::Event;
 
 pub const RULE: Rule = Rule {
@@ -25,7 +25,9 @@ pub const RULE: Rule = Rule {
 fn examine(study: &Study, _: &[Retry]) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = trailing_test(study).into_iter().collect();
     for script in &study.scripts {
-        for shape in [counter, read_to_end, optional_text, counted_lines, empty_commit, answer] {
+        for shape in
+            [counter, read_to_end, optional_text, counted_lines, empty_list, empty_commit, answer]
+        {
             drafts.extend(script.hints.commands.iter().find_map(|it| shape(study, script, it)));
         }
     }
@@ -120,6 +122,24 @@ fn counted_lines(study: &Study, script: &Script, grep: &Command) -> Option<Draft
     let message = "when the count would be 0, `pipefail` takes the status of `grep` for a failure";
     let draft = draft(Level::Warning, script, grep, message.into(), &run);
     Some(draft.injected("`grep` finds nothing").fix("write `{ grep … || true; } | wc -l`"))
+}
+
+/// `call | grep … | while read` under `pipefail`, where a list with no match is nothing to do.
+fn empty_list(study: &Study, script: &Script, grep: &Command) -> Option<Draft> {
+    let Some(Frame::Pipeline { left, right, .. }) = grep.frames.first() else { return None };
+    let consumer = script.hints.commands_in(right).first().filter(|_| grep.runs_any(&["grep"]))?;
+    let takes_each = consumer.runs_any(&["read"])
+        || consumer.words.first().is_some_and(|it| it.is("xargs"))
+            && consumer.literal_words().any(|it| it == "-r" || it == "--no-run-if-empty");
+    let is_of_call = script.hints.commands_in(left).iter().any(|it| script.runs(it) == Runs::Fake);
+    if !takes_each || !is_of_call || !study.is_fatal(script, grep) || study.subject.may_fail() {
+        return None;
+    }
+    let is_there = |stop: &Command| (left.start..right.end).contains(&stop.id);
+    let run = study.dies_at(script, is_there, study.denying(script, grep))?;
+    let message = "when the list is empty, `pipefail` takes the status of `grep` for a failure";
+    let draft = draft(Level::Warning, script, grep, message.into(), &run);
+    Some(draft.injected("`grep` finds nothing").fix("write `{ grep … || true; }`"))
 }
 
 /// Whether a step commits in a job that runs by itself, with no look at whether anything changed.

@@ -39,11 +39,20 @@ fn drill(study: &Study, script: &Script, cat: &Command, closer: &Command) -> Opt
         && script.text.contains(&opening)
         && writes_for_later_steps(cat)
         && !is_output_read(cat);
-    let path = file.literal.as_deref().filter(|path| is_in_block && is_from_a_tool(study, path))?;
+    let written = file.literal.as_deref().unwrap_or(file.text.trim_matches('"'));
+    if !is_in_block || !is_from_a_tool(study, written) {
+        return None;
+    }
     let mut scenario = study.approaching(script, cat);
-    scenario.file.insert(path.into(), "text".into());
+    // A run shows which file a variable names, if it is the only one that had to be made up.
+    let assumed = || match &study.drill(scenario.clone())?.step().footprint.assumed[..] {
+        [only] => Some(only.clone()),
+        _ => None,
+    };
+    let path = file.literal.clone().or_else(assumed)?;
+    scenario.file.insert(path.clone(), "text".into());
     let run = study.prove(scenario, Run::lacks_delimiter)?;
-    let message = format!("if `{path}` ends without a newline, the runner finds no delimiter");
+    let message = format!("if `{written}` ends without a newline, the runner finds no delimiter");
     let draft = Draft::new(Level::Warning, &script.file, script.line_of(cat), message)
         .related(script.line_of(closer), "this joins the file's last line")
         .injected(format!("`{path}` has no final newline"))

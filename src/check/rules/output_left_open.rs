@@ -5,21 +5,47 @@ use super::syntax::{substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::shell::Command;
-use crate::sweep::{Retry, Study};
+use crate::sweep::{Retry, Run, Script, Study};
 
 pub const RULE: Rule = Rule {
     name: "output-left-open",
     summary: "A failure leaves a multi-line output without its closing delimiter",
     why: "When a command fails between `name<<END` and `END`, `-e` ends the script with the block open. The runner \
           throws the value away, and with it all that the command printed. It is a warning where the block was meant \
-          to keep the command's errors or the step may fail, and otherwise a note.",
+          to keep the command's errors or the step may fail, and otherwise a note. A block that no line of the script \
+          closes is an error.",
     fix: "run the command first and keep its status, then write the whole block, then exit with that status",
     examples: examples!("output-left-open"),
     examine: Examine::Step(examine),
 };
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
-    gravest(suspects(study, retries).filter_map(drill))
+    let script = &study.scripts[0];
+    let unclosed = script.hints.commands.iter().filter_map(|it| never_closed(study, script, it));
+    gravest(unclosed.chain(suspects(study, retries).filter_map(drill)))
+}
+
+/// The delimiter that a command opens a block with, as it is written.
+fn delimiter_of(command: &Command) -> Option<&str> {
+    let words = command.arguments().iter().filter(|_| writes_for_later_steps(command));
+    let mut texts = words.map(|word| word.literal.as_deref().unwrap_or(&word.text));
+    Some(texts.find_map(|text| text.split_once("<<"))?.1)
+}
+
+/// A delimiter that the rest of the script never spells, such as one with quotes of its own.
+fn never_closed(study: &Study, script: &Script, opener: &Command) -> Option<(Level, Draft)> {
+    let delimiter = delimiter_of(opener).filter(|it| !it.contains(['$', '%', '\\', '\n']))?;
+    if script.text.get(opener.span.bytes.end..)?.contains(delimiter) {
+        return None;
+    }
+    let is_rejected = |run: &Run| run.lacks_delimiter() && run.step().exit_code == Some(0);
+    let run = study.prove(study.approaching(script, opener), is_rejected)?;
+    let message = format!("no line closes the output that `<<{delimiter}` opens");
+    let draft = Draft::new(Level::Error, &script.file, script.line_of(opener), message)
+        .promised("later steps get the value")
+        .happened("the runner found no closing delimiter, and failed the step")
+        .fix("end the block with a line that is exactly the text after `<<`");
+    Some((Level::Error, draft.proved_by(&run)))
 }
 
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
@@ -30,10 +56,8 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
     {
         return None;
     }
-    let opens = |it: &&Command| {
-        writes_for_later_steps(it) && it.arguments().iter().any(|word| word.text.contains("<<"))
-    };
-    let opener = script.hints.commands[..command.id].iter().rfind(opens)?;
+    let opener =
+        script.hints.commands[..command.id].iter().rfind(|it| delimiter_of(it).is_some())?;
     let run = study.prove(study.failing(site), |run| {
         run.lacks_delimiter() && it.has_failed_in(run) && !study.baseline(site).lacks_delimiter()
     })?;

@@ -46,7 +46,6 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 /// The step's command that runs the call's function or script into `tee`, with no `pipefail`.
 fn piped_starter<'s>(it: &Suspect<'s>) -> Option<&'s Command> {
     let step = &it.study.scripts[0];
-
     let starters = match it.script.is_step() {
         true => step.callers_of(it.command),
         false => step.starters_of(it.script),
@@ -66,18 +65,21 @@ fn piped_starter<'s>(it: &Suspect<'s>) -> Option<&'s Command> {
 
 fn drill_through(it: Suspect, starter: &Command) -> Option<(Level, Draft)> {
     let (run, step, level) = (it.lost()?, &it.study.scripts[0], level_of(it.study, true));
-    let message = format!("`{}` fails, and the pipe into `tee` hides it", starter.program()?);
+    let name = starter.program().or(it.script.file.rsplit('/').next())?;
+    let message = format!("`{name}` fails, and the pipe into `tee` hides it");
     let draft = Draft::new(level, &step.file, step.line_of(starter), message)
         .injected_at(it.site, it.site.usual_failure())
-        .promised(format!("the step fails if `{}` does", starter.program()?))
+        .promised(format!("the step fails if `{name}` does"))
         .happened("the step exited 0, and the job went on");
     Some((level, draft.proved_by(&run)))
 }
 
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
     let readers = it.script.hints.commands_in(readers_of(it.command)?);
-    let is_asked = own_frames(it.command).any(|(frame, _)| {
-        matches!(frame, Frame::Condition { .. } | Frame::Negation | Frame::Background)
+    let waits_for_job = |it: &Command| it.runs_any(&["wait"]) && !it.arguments().is_empty();
+    let is_asked = own_frames(it.command).any(|(frame, _)| match frame {
+        Frame::Background => !it.script.hints.commands.iter().any(waits_for_job),
+        _ => matches!(frame, Frame::Condition { .. } | Frame::Negation),
     });
     // Any other substitution drops the status too, so that `pipefail` would not help.
     let is_dropped_anyway =

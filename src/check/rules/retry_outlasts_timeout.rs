@@ -37,7 +37,9 @@ fn may_stall(study: &Study, retry: &Retry, site: &Site) -> bool {
         || retry.facts().is_none()
         || study.script_of(site).runs(study.command_of(site)) != Runs::Fake
         || study.scripts.iter().any(|script| script.text.contains("timeout"));
-    site.profile.network && !site.is_local() && may_have_limit
+    // An action's limit on each attempt says that its author expects hangs.
+    matches!(retry.shape, Shape::Action)
+        || site.profile.network && !site.is_local() && may_have_limit
 }
 
 fn drill(study: &Study, retry: &Retry, site: &Site) -> Option<Draft> {

@@ -241,3 +241,29 @@ fn other_workflows_crowd_a_run_off_the_page() {
     assert_warns(&poll(""), "poll-is-blind");
     assert_shows(&poll("--workflow soak.yml"), &[]);
 }
+
+#[test]
+fn an_alert_that_a_handler_turns_on_needs_a_status_function_too() {
+    let job = |status: &str| {
+        let steps = format!(
+            "{{run: make, timeout-minutes: 5}}, {{id: why, if: failure(), run: 'echo say=yes >> $GITHUB_OUTPUT'}}, \
+             {{if: \"{status} steps.why.outputs.say == 'yes'\", {PAGE}}}"
+        );
+        workflow("on: push", &[("work", "", &steps)])
+    };
+    assert_warns(&job(""), "alert-misses-failure");
+    assert_shows(&job("always() &&"), &[]);
+}
+
+#[test]
+fn a_checkout_in_a_folder_gives_gh_no_repository() {
+    let job = |with: &str| {
+        let steps = format!(
+            "{{uses: actions/checkout@v4, with: {{repository: a/b, {with}}}}}, {{run: make, timeout-minutes: 5}}, \
+             {{if: failure(), run: gh issue create -t red -b red}}"
+        );
+        workflow("on: push\nenv: {GH_TOKEN: x}", &[("work", "", &steps)])
+    };
+    assert_shows(&job("path: b"), &[("alert-cannot-send", Level::Error)]);
+    assert_shows(&job(""), &[]);
+}

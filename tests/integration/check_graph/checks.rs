@@ -58,7 +58,7 @@ fn a_gate_whose_program_is_faked_is_judged_only_by_its_skip() {
 fn a_bare_failure_is_about_the_only_work_that_can_fail() {
     let after = |first: &str| {
         let steps = format!(
-            "{{run: {first}}}, {{run: make fast, continue-on-error: true}}, {{if: failure(), run: make slow}}"
+            "{{uses: a/cluster@v1}}, {{run: {first}}}, {{run: make fast, continue-on-error: true}}, {{if: failure(), run: make slow}}"
         );
         workflow("on: push", &[("work", "", &steps)])
     };
@@ -71,4 +71,14 @@ fn a_job_that_awaits_a_failure_needs_a_status_function() {
     let undo = |keys| workflow("on: push", &[TEST, ("undo", keys, "{run: make undo}")]);
     assert_warns(&undo("needs: test, if: needs.test.result == 'failure',"), "check-misses-failure");
     assert_shows(&undo("needs: test, if: always() && needs.test.result == 'failure',"), &[]);
+}
+
+#[test]
+fn a_gate_may_run_an_expression_as_its_test() {
+    let gate = |test: &str| {
+        let step = format!("{{run: \"if ${{{{ needs.test.result {test} }}}}; then exit 1; fi\"}}");
+        workflow("on: pull_request", &[TEST, ("gate", "needs: test, if: always(),", &step)])
+    };
+    assert_warns(&gate("== 'failure'"), "gate-passes");
+    assert_shows(&gate("!= 'success'"), &[]);
 }

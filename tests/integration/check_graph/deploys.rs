@@ -76,3 +76,24 @@ fn an_action_may_start_and_stop_a_machine() {
     assert_warns(&rented("needs: [start, work],"), "cleanup-misses-cancel");
     assert_shows(&rented("needs: [start, work], if: always(),"), &[]);
 }
+
+#[test]
+fn a_release_of_several_packages_is_not_in_one_piece() {
+    let release = |script: &str| {
+        let head = "on: workflow_dispatch\nconcurrency: {group: a, cancel-in-progress: true}";
+        workflow(head, &[("ship", "", &format!("{{run: '{script}'}}"))])
+    };
+    assert_warns(&release("for it in a b; do npm publish -w $it; done"), "deploy-cancelled-midway");
+    assert_shows(&release("npm publish"), &[]);
+}
+
+#[test]
+fn a_job_that_is_named_for_deploying_may_call_any_workflow() {
+    let deploy = |keys: &str| {
+        let job = format!("deploy-shop: {{{keys} uses: a/b/.github/workflows/stack.yml@v1}}");
+        Repo::with_workflow(&format!("{LISTENER}\njobs: {{{job}}}"))
+    };
+    assert_warns(&with_ci(deploy(""), "on: push"), "deploy-after-failure");
+    let guarded = deploy("if: github.event.workflow_run.conclusion == 'success',");
+    assert_shows(&with_ci(guarded, "on: push"), &[]);
+}
