@@ -130,6 +130,19 @@ fn a_lost_answer_that_turns_off_later_work() {
 }
 
 #[test]
+fn a_lost_answer_proves_nothing_beside_an_invented_one() {
+    let text = steps(
+        "      - id: look
+        run: |
+          ours=$(make version | tail -1); theirs=$(curl -fs https://a.test/latest | tail -1)
+          if [ \"$ours\" = \"$theirs\" ]; then echo new=no; else echo new=yes; fi >> $GITHUB_OUTPUT
+      - {if: steps.look.outputs.new == 'yes', run: make test}",
+    );
+    let report = run_check(Repo::with_workflow(&text).path()).unwrap();
+    assert!(report.findings.iter().all(|it| it.rule != "error-skips-work"), "{report}");
+}
+
+#[test]
 fn a_diff_between_commits_that_a_shallow_clone_lacks() {
     let text = steps(
         "      - id: diff
@@ -160,8 +173,9 @@ fn retry_actions() {
     };
     let mend = ("timeout_minutes: 15", "timeout_minutes: 4");
     assert_mended("retry-outlasts-timeout", &action("make e2e"), mend);
-    let second_is_cut = action("make e2e").replace("15, max_attempts: 2", "6, max_attempts: 3");
-    assert_mended("retry-outlasts-timeout", &second_is_cut, ("minutes: 6", "minutes: 3"));
+    let second_is_cut = action("make e2e").replace("15, max_attempts: 2", "5, max_attempts: 3");
+    assert_mended("retry-outlasts-timeout", &second_is_cut, ("minutes: 5", "minutes: 3"));
+    assert_mended("retry-outlasts-timeout", &second_is_cut, ("minutes: 5", "minutes: 9"));
     let lists = action("docker push shop; docker image ls");
     assert_mended("retry-misses-failure", &lists, ("docker push", "set -e; docker push"));
 }
@@ -175,6 +189,12 @@ fn lost_failures() {
             ("key() {", "shopt -s inherit_errexit; key() {"),
         ),
         ("http-error-ignored", "curl -s https://pages.test/hooks/7", ("-s", "-fs")),
+        ("http-error-ignored", "curl --retry 9 http://localhost/up", ("--retry", "-f --retry")),
+        (
+            "closed-pipe-fails",
+            "set -o pipefail\nif git diff --name-only HEAD~ | grep -q docs; then echo on=1 >> $GITHUB_OUTPUT; fi",
+            ("grep -q docs", "grep docs"),
+        ),
         ("pipe-hides-failure", "make test | tee log &\nwait $!", ("make", "set -o pipefail; make")),
         (
             "shell-without-errexit",
@@ -230,6 +250,16 @@ fn lost_failures() {
 fn handlers_and_harmless_statuses() {
     let (handler, harmless) = ("handler-never-runs", "harmless-status-fails-step");
     for (rule, text, mend) in [
+        (
+            handler,
+            "code=$(curl -sw '%{http_code}' https://a.test)\nif [ $code != 200 ]; then curl -fsw '%{http_code}' https://b.test; fi",
+            ("a.test)", "a.test) || code=000"),
+        ),
+        (
+            harmless,
+            "a=$(make a); b=$(make b)\n[ \"$a\" = new ] && echo a\n[ \"$b\" = new ] && echo b",
+            ("echo b", "echo b || true"),
+        ),
         (
             harmless,
             "set -o pipefail\ndocker ps -q | grep old | xargs -r docker stop",
@@ -287,6 +317,8 @@ fn output_blocks_that_the_runner_cannot_close() {
     let named = script(
         "NOTES=$RUNNER_TEMP/notes\nscribe -o $NOTES\n{ echo 'text<<END'; cat \"$NOTES\"; echo END; } >> $GITHUB_OUTPUT",
     );
+    let bare = named.replace("scribe -o $NOTES", "printf '%s' a > $NOTES");
+    assert_mended("output-lacks-newline", &bare, ("printf '%s'", "echo"));
     assert_mended("output-lacks-newline", &named, ("echo END", "printf '\\nEND\\n'"));
 }
 
@@ -461,6 +493,10 @@ fn sound_scripts_that_look_like_these_shapes_are_left_alone() {
         "docker run shop bash -o pipefail -ec 'npm test; echo done'",
         "aws cloudformation deploy --stack-name new\naws cloudformation delete-stack --stack-name old",
         "find . -name '*.yml' ! -exec yamllint {} \\; -print > bad",
+        "set -o pipefail\nif git diff --name-only HEAD~ -- docs | grep -q .; then echo on=1 >> $GITHUB_OUTPUT; fi",
+        "bash -c 'unzip e2etest.zip; ./e2etest'",
+        "bash -c 'kubectl apply -f job.yml; kubectl wait job/load'",
+        "sweep() { for it in a b c; do aws s3 ls $it >/dev/null && return 1; done; return 0; }\nfor try in 1 2 3; do\n  if sweep; then break; fi\n  sleep 9\ndone\necho swept",
         "git init\ngit add -A\ngit commit -m Pages",
         "code=$(curl -fs -o /dev/null -w '%{http_code}' https://a.test)\nif [ $code = 204 ]; then echo empty; fi",
         "set -o pipefail\ngit show HEAD:VERSION | head -1",

@@ -92,6 +92,13 @@ impl<'a> Graph<'a> {
     }
 }
 
+/// A tool that tags, publishes and announces in turn, run by itself or through a package manager.
+fn is_release_tool(argv: &[String]) -> bool {
+    let is_tool = |word: &String| ["semantic-release", "release-it"].contains(&word.as_str());
+    let installs = |word: &String| ["install", "add", "i"].contains(&word.as_str());
+    argv.iter().take(3).any(is_tool) && !argv.iter().any(installs)
+}
+
 /// What a job's names say that it is for, which decides the doubtful calls.
 struct Purpose<'g, 'a> {
     graph: &'g Graph<'a>,
@@ -120,7 +127,10 @@ impl<'a> Purpose<'_, 'a> {
             .or_else(by_name)?;
         let is_release = |deed: &&Deed| by_call(deed).is_some_and(|it| it.0 == Reach::Releases);
         let has_parts = deeds.iter().filter(is_release).any(|deed| {
-            deed.is_for_each || deed.mentions("--workspaces") || deed.mentions("--recursive")
+            deed.is_for_each
+                || is_release_tool(&deed.argv)
+                || deed.mentions("--workspaces")
+                || deed.mentions("--recursive")
         });
         Some(Deploy { spot, reach, name, has_parts })
     }
@@ -146,6 +156,7 @@ impl<'a> Purpose<'_, 'a> {
             ("gh", ["release", "create", ..], _) if !has("--draft") => Some(Reach::Releases),
             ("gh", ["release", "edit", ..], _) if has("--draft=false") => Some(Reach::Releases),
             ("gh" | "git" | "curl" | "wget", ..) => None,
+            _ if is_release_tool(argv) => Some(Reach::Releases),
             (.., Effect::Deploys) => is_real().then_some(Reach::Rolls),
             (.., Effect::Creates) if has_verb(&["publish", "push", "upload"]) || has("release") => {
                 Some(Reach::Releases)

@@ -215,7 +215,8 @@ fn skipped_with_job<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     if is_pull_request(graph.event_of(world)) {
         return None;
     }
-    let builds_or_tests = |it: &Spot| has_word(&it.names(), "build test tests") && !it.may_fail();
+    let builds_or_tests =
+        |it: &Spot| has_word(&it.names(), "build test tests validat* verif*") && !it.may_fail();
     let mut needs = graph.needs(own.job).map(Spot::job).filter(builds_or_tests).map(Source::Here);
     let source = needs.find(|it| !graph.anyone_hears(*it, Ending::Failure))?;
     let message = format!(

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     summary: "A pipe into `grep -q` or `head` fails once the output is long",
     why: "`grep -q` and `head` stop reading when they have enough. A writer with more to say then fails on the closed \
           pipe, and under `pipefail` so does the pipeline: a match reads as no match, or the step dies. It is a \
-          warning, for calls that print logs, files or the contents of archives and binaries.",
+          warning, for calls that print logs, diffs, files or the contents of archives and binaries.",
     fix: "save the output to a file first, or read all of it: `grep PATTERN >/dev/null`, `sed -n 1,20p`",
     examples: examples!("closed-pipe-fails"),
     examine: Examine::Step(examine),
@@ -43,12 +43,16 @@ fn prints_a_log(it: &Suspect) -> bool {
     }) && !words().any(is_limit)
 }
 
-/// A file from history, the listing of an archive, or a download of which only the start is wanted.
+/// A file or a diff from history, the listing of an archive, or a download of which only the start is wanted.
 fn prints_a_file(it: &Suspect) -> bool {
     let words = || it.site.words();
     let readers = it.script.readers(it.command);
     match it.site.program() {
         _ if words().any(|word| has_word(word, "version stable")) => false,
+        "git" if it.site.name() == "git diff" => {
+            let is_narrowed = words().any(|word| word == "--");
+            !is_narrowed && (it.needs_history() || words().any(|word| word == "--name-only"))
+        }
         "git" => {
             it.site.name() == "git show"
                 && words().any(|word| word.contains(':') && !word.starts_with('-'))
@@ -90,10 +94,17 @@ fn drill(it: Suspect) -> Option<Draft> {
     let run = study.prove(scenario, |run: &Run| {
         it.has_failed_in(run)
             && !it.has_failed_in(&short)
-            && run.is_green() != short.is_green()
+            && (run.is_green() != short.is_green() || run.step().outputs != short.step().outputs)
             && !run.timed_out()
     })?;
-    let verdict = |run: &Run| if run.is_green() { "passes" } else { "fails" };
+    let verdict = |it: &Run| match it.is_green() {
+        _ if run.is_green() == short.is_green() => {
+            let outputs = it.step().outputs.iter().map(|(name, value)| format!("`{name}={value}`"));
+            format!("sets [{}]", outputs.collect::<Vec<_>>().join(", "))
+        }
+        true => "passes".into(),
+        false => "fails".into(),
+    };
     let draft = Draft::at_site(
         Level::Warning,
         study,

@@ -5,8 +5,8 @@ use super::syntax::{is_output_read, substitution_of, writes_for_later_steps};
 use crate::check::finding::Level;
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::fakes::{self, Effect};
-use crate::shell::{Command, CommandKind, Hints};
-use crate::sweep::{Retry, Run, Site, Study, Switch, is_failing_exit};
+use crate::shell::{Command, CommandKind, TestKind};
+use crate::sweep::{Retry, Run, Runs, Script, Site, Study, Switch, is_failing_exit};
 use crate::workflow::Step;
 
 pub const RULE: Rule = Rule {
@@ -104,13 +104,12 @@ fn work_behind(switch: &Switch) -> Option<String> {
         let profile = fakes::profile(&argv);
         let builds = matches!(profile.effect, Effect::LocalWork | Effect::Deploys)
             && !command.runs_any(&["git"]);
-        command.is_work()
-            && profile.can_fail
-            && is_work(&argv, profile)
-            && (builds || is_check(&argv))
+        profile.can_fail && is_work(&argv, profile) && (builds || is_check(&argv))
     };
     switch.steps.iter().filter_map(Step::as_run).find_map(|run| {
-        Hints::recalled(&run.script.raw).commands.iter().find(matters)?.program().map(String::from)
+        let script = Script::new(String::new(), run.script.raw.clone(), None, [].into());
+        let mut calls = script.hints.commands.iter().filter(|it| script.runs(it) == Runs::Fake);
+        calls.find(matters)?.program().map(String::from)
     })
 }
 
@@ -122,13 +121,27 @@ fn drill_switches(it: Suspect) -> Option<(Level, Draft)> {
     if guarded.is_empty() {
         return None;
     }
-    let failed = it.lost()?;
     let flow = script.flow(command.id, false);
     let hands_on = |it: &&Command| {
         script.hints.reached_from(&(it.id..it.id + 1)).into_iter().any(writes_for_later_steps)
     };
     let depends = |it: &&Command| script.depends_on(it, &flow);
     let deciding = || script.hints.commands.iter().filter(hands_on).filter(depends);
+    // Beside another call's answer, which is invented, an empty one proves nothing.
+    let is_rival = |other: &Site| {
+        let theirs = script.flow(other.command, false);
+        let is_related =
+            flow.commands.contains(&other.command) || theirs.commands.contains(&command.id);
+        let mut tests = flow.commands.intersection(&theirs.commands);
+        !is_related
+            && tests.any(|&id| {
+                script.tests_of(id).any(|test| matches!(test.kind, TestKind::Compare { .. }))
+            })
+    };
+    if study.sites_in(script).any(is_rival) {
+        return None;
+    }
+    let failed = it.lost()?;
     let worlds = || {
         let steered = deciding().flat_map(|it| [study.reaching(site, it), study.sparing(site, it)]);
         steered.chain([study.answering(site, "a:1")])
@@ -150,9 +163,10 @@ fn drill_switches(it: Suspect) -> Option<(Level, Draft)> {
     let level = level_of(study, !(it.needs_history() && study.subject.has_whole_history()));
     let message =
         format!("`{}` fails, and `{work}` is skipped as if there were nothing to do", site.name());
+    let condition = switch.condition.raw.split_whitespace().collect::<Vec<_>>().join(" ");
     let draft = it
         .draft(level, message, &failed)
-        .happened(format!("the step exited 0, and `{}` is then false", switch.condition.raw.trim()))
+        .happened(format!("the step exited 0, and `{condition}` is then false"))
         .fix("let the call's failure fail the step, or turn the work on when there is no answer");
     Some(match script.is_step() {
         true => (level, draft.related(switch.condition.place.line, "this skips the work")),

@@ -39,6 +39,8 @@ enum Sign {
     Status,
     Emptiness,
     HttpStatus,
+    /// The HTTP status `000`.
+    NoAnswer,
 }
 
 fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
@@ -138,15 +140,14 @@ fn by_emptiness<'s>(
     })
 }
 
-/// `code=$(curl -f -w '%{http_code}' …)`, with an `if` for the bad codes that `-f` makes fatal.
+/// `code=$(curl -f -w '%{http_code}' …)`, with an `if` for the bad codes that `-f` makes fatal. Without `-f`
+/// only a dead server is, which matters where the script has another to try.
 fn by_http_status<'s>(
     study: &Study,
     script: &'s Script,
     curl: &'s Command,
 ) -> Option<Expected<'s>> {
-    let is_candidate = curl.runs_any(&["curl"])
-        && fails_on_http_error(curl.literal_words())
-        && prints_http_status(curl.texts());
+    let is_candidate = curl.runs_any(&["curl"]) && prints_http_status(curl.texts());
     let assignment =
         script.assignment_of(curl).filter(|_| is_candidate && study.is_fatal(script, curl))?;
     let mut readers = script.flow(curl.id, false).commands.into_iter().filter(|&id| id > curl.id);
@@ -161,13 +162,22 @@ fn by_http_status<'s>(
     let tells_errors =
         |word: &str| word.parse::<u16>().is_ok_and(|code| code == 200 || code >= 299);
     handler.literal_words().any(tells_errors).then_some(())?;
+    let tries_another = |ids: &Ids| {
+        let is_probe = |it: &Command| it.runs_any(&["curl"]) && prints_http_status(it.texts());
+        script.hints.commands_in(ids).iter().any(is_probe)
+    };
+    let is_for_errors = handler.literal_words().any(|word| word == "!=" || word == "-ne");
+    let sign = match fails_on_http_error(curl.literal_words()) {
+        true => Sign::HttpStatus,
+        false => tries_another(branches[usize::from(!is_for_errors)]).then_some(Sign::NoAnswer)?,
+    };
     let gives_up = branches.into_iter().any(|ids| script.fails_in(ids));
     Some(Expected {
         culprit: curl,
         statement: assignment.id..script.printer_of(curl).id + 1,
         handler,
         handling: if gives_up { Handling::Explains } else { Handling::Acts },
-        sign: Sign::HttpStatus,
+        sign,
     })
 }
 
@@ -216,6 +226,7 @@ fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
     .promised(match it.sign {
         Sign::Status => "the script looks at the status, and handles a failure",
         Sign::Emptiness => "the script handles an empty value",
+        Sign::NoAnswer => "the script tries another address",
         Sign::HttpStatus => "the script looks at the HTTP status, and handles an error",
     })
     .happened(format!(
@@ -230,6 +241,7 @@ fn drill(study: &Study, script: &Script, it: &Expected) -> Option<Draft> {
     .proved_by(&run);
     Some(match it.sign {
         Sign::Status => draft,
+        Sign::NoAnswer => draft.fix("write `code=$(curl …) || code=000`"),
         Sign::Emptiness => {
             draft.fix("let the assignment succeed with an empty value: `X=$(…) || true`")
         }

@@ -245,7 +245,11 @@ fn trailing_test(study: &Study) -> Option<Draft> {
                 && !is_failing_exit(it)
                 && !it.frames.iter().any(|frame| matches!(frame, Frame::Redirected(_)))
     };
-    if actions.iter().all(only_confirms) || study.subject.may_fail() {
+    // Not so the last of several such lines, since the tests of the others decide nothing.
+    let is_one_of_several = script.hints.commands[..test.id].last().is_some_and(|before| {
+        matches!(&before.frames[..], [Frame::AndOr { before: Some(Link::And), after: None, left, .. }] if script.hints.commands_in(left).iter().all(is_test))
+    }) && !script.tests_of(test.id).any(|it| matches!(it.kind, TestKind::File(_)));
+    if actions.iter().all(only_confirms) && !is_one_of_several || study.subject.may_fail() {
         return None;
     }
     let ends_on_test = |run: &Run| {

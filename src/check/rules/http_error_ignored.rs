@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     name: "http-error-ignored",
     summary: "A request gets an HTTP error, and the step succeeds",
     why: "Without `-f`, curl exits 0 for any answer at all. A rejected post looks delivered, and an error page is \
-          saved in place of a download. It is a warning where the request writes or calls a hook, or where what it \
+          saved in place of a download. It is a warning where the request writes, calls a hook or waits for a server, or where what it \
           fetched is kept and no later work would choke on it. A chat message is a note unless it is an alert. A \
           request whose status or body is examined is left alone.",
     fix: "add `--fail`, or `--fail-with-body` to keep the server's message",
@@ -32,9 +32,16 @@ fn examine(study: &Study, retries: &[Retry]) -> Vec<Draft> {
 
 fn is_candidate(it: &Suspect) -> bool {
     let sees_status = fails_on_http_error(it.site.words()) || prints_http_status(it.site.words());
-    let is_probe = it.site.is_local()
+    let is_probe = it.site.is_local() && !waits_for_server(it)
         || own_frames(it.command).any(|(frame, _)| matches!(frame, Frame::Condition { .. }));
     it.site.program() == "curl" && !sees_status && !is_probe && !it.is_examined()
+}
+
+/// It tries until the server is ready, and nothing takes the answer.
+fn waits_for_server(it: &Suspect) -> bool {
+    it.site.words().any(|word| word == "--retry")
+        && !is_output_read(it.command)
+        && download(it).is_none()
 }
 
 /// The file that the call saves.
@@ -98,7 +105,7 @@ fn raises_alarm(it: &Suspect) -> bool {
 }
 
 fn drill(it: Suspect) -> Option<(Level, Draft)> {
-    let is_write = it.site.profile.effect.is_write() || calls_hook(&it);
+    let is_write = it.site.profile.effect.is_write() || calls_hook(&it) || waits_for_server(&it);
     let file = download(&it).filter(|_| !is_write);
     if !is_write && file.is_none() && substitution_of(it.command).is_none() {
         return None;
@@ -128,7 +135,9 @@ fn drill(it: Suspect) -> Option<(Level, Draft)> {
         () if it.site.profile.notifies => !is_best_effort,
         () => !it.study.subject.is_sideline(),
     };
-    let level = if Harm::goes_unseen(&harm) && matters && !it.is_noticed_in(&run) {
+    // curl itself warns of each retry.
+    let is_noticed = !waits_for_server(&it) && it.is_noticed_in(&run);
+    let level = if Harm::goes_unseen(&harm) && matters && !is_noticed {
         Level::Warning
     } else {
         Level::Note

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     summary: "A file without a final newline swallows the delimiter of an output",
     why: "The closing delimiter of `name<<END` must have a line of its own. After `cat` of a file that ends without a \
           newline it has none, and the runner fails the step. It is a warning, for a file that a tool or an action \
-          writes. One that the repository has, or that the shell writes, is not reported.",
+          writes. One that the repository has, or that the shell ends with a newline, is not reported.",
     fix: "print a newline before the delimiter, as in `printf '\\nEND\\n'`",
     examples: examples!("output-lacks-newline"),
     examine: Examine::Step(examine),
@@ -49,13 +49,13 @@ fn drill(study: &Study, script: &Script, cat: &Command, closer: &Command) -> Opt
         [only] => Some(only.clone()),
         _ => None,
     };
-    let path = file.literal.clone().or_else(assumed)?;
-    scenario.file.insert(path.clone(), "text".into());
+    let path = file.literal.clone().or_else(assumed);
+    scenario.file.extend(path.map(|path| (path, "text".into())));
     let run = study.prove(scenario, Run::lacks_delimiter)?;
     let message = format!("if `{written}` ends without a newline, the runner finds no delimiter");
     let draft = Draft::new(Level::Warning, &script.file, script.line_of(cat), message)
         .related(script.line_of(closer), "this joins the file's last line")
-        .injected(format!("`{path}` has no final newline"))
+        .injected(format!("`{written}` has no final newline"))
         .promised("later steps get the file's text")
         .happened("the runner threw the value away, and failed the step");
     Some(draft.proved_by(&run))
@@ -66,7 +66,9 @@ fn is_from_a_tool(study: &Study, path: &str) -> bool {
     let text = &study.subject.document.source().text;
     let is_redirected = text.match_indices(path).any(|(at, _)| {
         let before = text[..at].trim_end_matches(['"', '\'', ' ']);
+        let line = before.rsplit('\n').next().unwrap_or_default();
         [">", "tee", "tee -a"].iter().any(|sign| before.ends_with(sign))
+            && !["printf '%s' ", "printf \"%s\" ", "echo -n "].iter().any(|it| line.contains(it))
     });
     !is_redirected && !study.subject.repository.root().join(path).exists()
 }

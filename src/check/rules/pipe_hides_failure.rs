@@ -180,7 +180,7 @@ fn is_used_later(it: &Suspect) -> bool {
             && address.split(|c: char| !c.is_alphanumeric() && c != '-').any(|word| {
                 word == program.trim_end_matches('x')
                     || word == program
-                    || program.len() > 3 && word.starts_with(program)
+                    || program.len() > 2 && word.starts_with(program)
             })
     };
     // `get.tool.io` belongs to the tool, as `raw.githubusercontent.com` does not.

@@ -71,6 +71,7 @@ fn drill(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> Option
         run.is_green()
             && calls.len() >= 2
             && retry.advertised(run).is_none_or(|count| calls.len() as u64 + 1 >= count)
+            && (has_paused(run) || retry.facts().is_none_or(|facts| !facts.sleeps))
             && !was_rescued(study, retry, site, run)
     };
     let exhaustion = exhausted(study, retry, site).filter(|run| ends_green(run))?;
@@ -100,6 +101,11 @@ fn drill(study: &Study, retries: &[Retry], retry: &Retry, site: &Site) -> Option
         .promised("the script goes on only once the call has worked")
         .happened(format!("{} failed, and the step exited 0", counted(made, "attempt")));
     Some(draft.proved_by(&run))
+}
+
+/// Without a pause, the calls were those of an inner loop, within one pass.
+fn has_paused(run: &Run) -> bool {
+    !run.step().sleeps.is_empty() || run.step().calls.iter().any(|call| call.argv[0] == "sleep")
 }
 
 /// The work and the checks after a wait that would fail without what it waited for, although a fake does not.

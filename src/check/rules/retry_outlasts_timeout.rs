@@ -66,9 +66,7 @@ fn limit_comes_too_late(study: &Study, retry: &Retry) -> Option<Draft> {
     };
     let run = study.prove(study.harmed(site, &[Fault::Hang, Fault::Ok]), is_cut_off)?;
     // Where the two limits are equal, the author has meant one budget for both.
-    let minutes = run.step().with.get("timeout_minutes").and_then(|it| it.parse::<u32>().ok());
-    let is_longer =
-        minutes.is_some_and(|it| Duration::from_mins(u64::from(it)) > time_allowed(&run));
+    let is_longer = attempt_limit(&run) > Some(time_allowed(&run));
     let level = if is_longer { Level::Warning } else { Level::Note };
     Some(draft(retry, &run, 1, level)?.injected_at(site, Fault::Hang))
 }
@@ -111,6 +109,8 @@ fn level_of(retry: &Retry, run: &Run, made: usize) -> Level {
         (true, false) => Level::Note,
         // Several attempts of an action each running into its limit is a remote case.
         (false, false) if retry.facts().is_none() && made > 2 => Level::Note,
+        // An attempt that may take most of the job is repeated only for a quick failure.
+        (false, false) if attempt_limit(run) > Some(time_allowed(run) / 2) => Level::Note,
         (false, true) => Level::Error,
         (false, false) => Level::Warning,
     }
@@ -137,6 +137,12 @@ fn draft(retry: &Retry, run: &Run, made: usize, level: Level) -> Option<Draft> {
         }
     });
     Some(draft.proved_by(run))
+}
+
+/// What a retry action gives each attempt.
+fn attempt_limit(run: &Run) -> Option<Duration> {
+    let minutes: u32 = run.step().with.get("timeout_minutes")?.parse().ok()?;
+    Some(Duration::from_mins(minutes.into()))
 }
 
 fn time_allowed(run: &Run) -> Duration {

@@ -101,8 +101,11 @@ pub fn is_work(argv: &[String], profile: Profile) -> bool {
 /// Whether a call is a test or the like, on which nothing builds.
 pub fn is_check(argv: &[String]) -> bool {
     let parts = ["test", "lint", "check", "spec", "verify", "e2e"];
+    let is_archive =
+        |word: &&String| [".zip", ".gz", ".tgz", ".tar"].iter().any(|it| word.ends_with(it));
     argv.iter()
         .take(4)
+        .filter(|word| !is_archive(word))
         .any(|word| parts.iter().any(|part| word.replace("latest", "").contains(part)))
 }
 
@@ -265,7 +268,7 @@ impl<'s> Suspect<'s> {
 
 impl Suspect<'_> {
     /// Whether later work in the script builds on this call, and would fail without it although a fake does not.
-    /// A test or a write is an end in itself.
+    /// A test or a write is an end in itself, unless the same tool goes on to wait for it.
     pub fn is_built_upon(&self, after: CommandId) -> bool {
         let is_end = is_check(&self.site.call.argv)
             || matches!(self.site.profile.effect, Effect::IdempotentWrite | Effect::Creates);
@@ -275,12 +278,11 @@ impl Suspect<'_> {
                 && later.profile.can_fail
                 && later.profile.effect != Effect::Diagnostics
         };
-        !is_end
-            && self
-                .study
-                .sites
-                .iter()
-                .filter(follows)
-                .any(|later| !Suspect::of(self.study, later).is_accepted())
+        let waits_for_it = |later: &Site| {
+            later.program() == self.site.program()
+                && later.words().any(|word| word == "wait" || word == "rollout")
+        };
+        let mut later = self.study.sites.iter().filter(follows);
+        later.any(|it| waits_for_it(it) || !is_end && !Suspect::of(self.study, it).is_accepted())
     }
 }

@@ -84,6 +84,7 @@ fn a_release_of_several_packages_is_not_in_one_piece() {
         workflow(head, &[("ship", "", &format!("{{run: '{script}'}}"))])
     };
     assert_warns(&release("for it in a b; do npm publish -w $it; done"), "deploy-cancelled-midway");
+    assert_warns(&release("npx semantic-release"), "deploy-cancelled-midway");
     assert_shows(&release("npm publish"), &[]);
 }
 
