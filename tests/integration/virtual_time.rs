@@ -74,7 +74,6 @@ fn stdout_and_stderr_keep_their_order_and_their_own_lines() {
     );
 }
 
-/// Set `STEPDRILL_STRESS` to repeat it more often.
 #[test]
 fn a_concurrent_drill_gives_one_trace() {
     let script = "for n in 1 2 3 4; do
@@ -86,20 +85,29 @@ fn a_concurrent_drill_gives_one_trace() {
         helm list | tr a b | kubectl apply -f -
         wait $sleeper || echo sleeper $?
         wait; basename $(mktemp); echo $SECONDS $RANDOM";
+    assert_gives_one_trace(script, 11);
+}
+
+/// Until a signal is sent, the worker takes a shorter look at the processes that wait for it.
+#[test]
+fn a_concurrent_drill_without_signals_gives_one_trace() {
+    let script = "for n in $(seq 4); do
+          (true & echo start $n; curl -s -m $n https://example.test/$n | wc -c || true; make part$n & exec helm list) &
+        done
+        (sort /etc/passwd > /dev/null & echo one; wait; echo two) &
+        wait; sleep 9; echo $SECONDS";
+    assert_gives_one_trace(script, 12);
+}
+
+/// Set `STEPDRILL_STRESS` to repeat it more often.
+fn assert_gives_one_trace(script: &str, calls: usize) {
     let repo = Repo::with_script(script);
-    let drill = || {
-        repo.run(&[
-            "--fail",
-            "curl=hang,ok,hang,7",
-            "--fail",
-            "git=hang",
-            "--fail",
-            "make=ok,slow:2s,ok",
-        ])
-    };
+    let mut faults = vec!["--fail", "curl=hang,ok,hang,7", "--fail", "make=ok,slow:2s,ok"];
+    faults.extend(["--fail", "git=hang"].into_iter().filter(|_| script.contains("git")));
+    let drill = || repo.run(&faults);
     let first = drill();
     assert_eq!(first["conclusion"], "success", "{first}");
-    assert_eq!(first["jobs"][0]["steps"][0]["calls"].as_array().unwrap().len(), 11);
+    assert_eq!(first["jobs"][0]["steps"][0]["calls"].as_array().unwrap().len(), calls);
     let repeats: usize =
         std::env::var("STEPDRILL_STRESS").map_or(60, |count| count.parse().unwrap());
     std::thread::scope(|scope| {
