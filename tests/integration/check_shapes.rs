@@ -497,6 +497,7 @@ fn sound_scripts_that_look_like_these_shapes_are_left_alone() {
         "bash -c 'unzip e2etest.zip; ./e2etest'",
         "bash -c 'kubectl apply -f job.yml; kubectl wait job/load'",
         "sweep() { for it in a b c; do aws s3 ls $it >/dev/null && return 1; done; return 0; }\nfor try in 1 2 3; do\n  if sweep; then break; fi\n  sleep 9\ndone\necho swept",
+        "curl -m 10 --retry 5 https://beat.test/7",
         "git init\ngit add -A\ngit commit -m Pages",
         "code=$(curl -fs -o /dev/null -w '%{http_code}' https://a.test)\nif [ $code = 204 ]; then echo empty; fi",
         "set -o pipefail\ngit show HEAD:VERSION | head -1",

@@ -128,8 +128,10 @@ fn deeds_of(subject: &Subject<'_>, env: &[&Node]) -> Vec<Deed> {
         let has_option =
             argv.iter().any(|word| word == "--max-time" || word.starts_with("--timeout"));
         let is_limited = is_wrapped || has_option || profile.time_limit.is_some();
-        let is_for_each = script.hints.loops_around(command).any(|it| it.variable.is_some())
-            && !script.text.contains("break");
+        let retries = |it: &Command| it.runs_any(&["break", "sleep", "exit", "return"]);
+        let is_for_each = script.hints.loops_around(command).any(|it| {
+            it.variable.is_some() && !script.hints.commands_in(&it.body).iter().any(retries)
+        });
         Deed {
             argv,
             profile,

@@ -32,7 +32,7 @@ pub use roles::CLEANING;
 pub use spot::Spot;
 #[cfg(feature = "cli")]
 pub use watch::Watch;
-pub use words::has_word;
+pub use words::{has_word, reads_results};
 pub use worlds::{is_pull_request, is_status};
 
 use super::finding::Finding;

@@ -57,12 +57,11 @@ impl Graph<'_> {
     /// The last of these steps' work, if it may fail and no other work can fail the job. They come nearest first.
     pub fn tolerated_work<'a>(&self, steps: &[Spot<'a>]) -> Option<Spot<'a>> {
         let last = *steps.iter().find(|it| self.is_work(**it)).filter(|it| it.may_fail())?;
-        // Beside a script, an action mostly sets the scene.
-        let prepares = |it: Spot<'_>| match it.script() {
-            None => last.script().is_some(),
-            Some(_) => self.deeds(it).iter().all(|it| it.profile.effect == Effect::Installs),
+        let installs = |it: Spot<'_>| {
+            it.script().is_some()
+                && self.deeds(it).iter().all(|it| it.profile.effect == Effect::Installs)
         };
-        let can_fail_job = |it: &Spot<'_>| !it.may_fail() && self.is_work(*it) && !prepares(*it);
+        let can_fail_job = |it: &Spot<'_>| !it.may_fail() && self.is_work(*it) && !installs(*it);
         // A later step may fail the job for it, going by its outcome or by a file that it left.
         let is_judged = steps.iter().any(|it| it.number() > last.number() && it.script().is_some())
             || last.id().is_some_and(|id| {

@@ -1,4 +1,4 @@
-//! The words in a name.
+//! The words in a name or a step.
 
 /// Whether a name has one of the words in `list`, which may end in `*`. `sendAlert` and `send-alert` have two each.
 pub fn has_word(name: &str, list: &str) -> bool {
@@ -16,6 +16,11 @@ pub fn has_word(name: &str, list: &str) -> bool {
             wanted.strip_suffix('*').map_or(word == wanted, |stem| word.starts_with(stem))
         })
     })
+}
+
+/// Whether a step's or a job's text reads how the jobs in `needs` ended.
+pub fn reads_results(text: &str) -> bool {
+    text.contains(".result") || text.contains("(needs")
 }
 
 #[cfg(test)]

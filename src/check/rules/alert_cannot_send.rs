@@ -1,5 +1,6 @@
 //! An alert whose own script fails on the day that it is first needed.
 
+use super::missing_tool_passes_guard::is_hosted_label;
 use crate::check::finding::Level;
 use crate::check::graph::{Alert, Ending, Graph, Source, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
@@ -70,7 +71,9 @@ fn without_checkout<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     };
     let may_fetch =
         |it: Spot| has_word(graph.text(it), "checkout clone git download* restore tar unzip");
-    if spot.earlier().any(|it| it.uses().is_some() || may_fetch(it))
+    if spot
+        .earlier()
+        .any(|it| it.uses().is_some() || may_fetch(it) || graph.text(it).contains(path))
         || spot.script().is_some() && may_fetch(spot)
     {
         return None;
@@ -89,7 +92,7 @@ fn without_checkout<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
 }
 
 fn is_hosted(spot: Spot, run: &Run) -> bool {
-    spot.legs(run).flat_map(|leg| &leg.runs_on).all(|label| label.starts_with("ubuntu-"))
+    spot.legs(run).flat_map(|leg| &leg.runs_on).all(|label| is_hosted_label(label))
 }
 
 fn is_own_token(text: &Text) -> bool {

@@ -1,7 +1,7 @@
 //! An alert about failure that also fires when nothing has failed.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Alert, Ending, Graph, Source, Spot, has_word, is_status};
+use crate::check::graph::{Alert, Ending, Graph, Source, Spot, has_word, is_status, reads_results};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::Run;
 use crate::trace::{Conclusion, Scenario};
@@ -22,9 +22,10 @@ fn examine(graph: &Graph) -> Vec<Draft> {
         let condition = |it: Spot| it.condition().map_or(String::new(), |it| it.raw.clone());
         let job = Spot::job(alert.spot.job);
         let body = graph.text(job).replace(&condition(job), "").replace(&condition(alert.spot), "");
-        let reads_ending = [".result", "(needs", ".conclusion", ".outcome", ".status", ".outputs"]
-            .iter()
-            .any(|it| body.contains(it));
+        let reads_ending = reads_results(&body)
+            || [".conclusion", ".outcome", ".status", ".outputs"]
+                .iter()
+                .any(|it| body.contains(it));
         let reads_news = [alert.spot, job]
             .iter()
             .flat_map(|it| it.reads())

@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     why: "An `if:` without a status function has a hidden `success() &&`, and a job is skipped, not failed, when a job \
           that it needs fails. It is an error where no failure at all starts the alert. It is a warning where nobody \
           hears of the failure of a job in its `needs`, of one that is missing there or of work with \
-          `continue-on-error`, and where a message that tells the result is sent only after a success. A report that \
-          is also sent on success and misses one job is a note.",
+          `continue-on-error`, and where a message that tells the result, or that a handler turns on, is \
+          skipped after a failure. A report that is also sent on success and misses one job is a note.",
     fix: "start the condition with `always() &&`, and test the result of every job in `needs`",
     examples: examples!("alert-misses-failure"),
     examine: Examine::Workflow(examine),
@@ -110,7 +110,9 @@ fn only_good_news<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
         Some(it) => graph.text(spot).contains(&format!("needs.{}.result", it.job.id)),
         None => false,
     };
-    let is_named = has_word(&names, "failure") && graph.listens_to().is_none();
+    let is_named = has_word(&names, "failure")
+        && !has_word(&names, "report* digest summar*")
+        && graph.listens_to().is_none();
     let by_name = || {
         alert.sources.iter().find(|it| is_named && it.spot().is_some_and(|it| it.step.is_none()))
     };
@@ -212,7 +214,9 @@ fn skipped_with_job<'a>(graph: &Graph<'a>, alert: &Alert<'a>) -> Option<Draft> {
     let is_general =
         alert.spot.awaits_failure() && !alert.spot.reads().iter().any(|path| path[0] == "steps");
     let (_, world) = alert.heard.first().filter(|_| is_general && !own.is_aftermath())?;
-    if is_pull_request(graph.event_of(world)) {
+    let own_words = own.job.id.to_lowercase().replace(['-', '_'], " ");
+    // "Tell of a failed deploy" has promised no more.
+    if is_pull_request(graph.event_of(world)) || has_word(&alert.spot.names(), &own_words) {
         return None;
     }
     let builds_or_tests =

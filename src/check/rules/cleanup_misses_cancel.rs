@@ -59,9 +59,10 @@ fn drill<'a>(
     };
     let is_named = |spot: Spot| has_word(&spot.names(), CLEANING);
     let is_work = |it: &Spot| graph.tears_down(*it).is_none() && graph.is_work(*it);
-    // Create, use, remove: nothing is made again afterwards.
+    // Create, use, remove it all: nothing is made again afterwards. A smaller removal may be of an older version.
     let ends_a_use = |work: Spot| {
-        !creates(work)
+        has_word(call, "destroy cluster")
+            && !creates(work)
             && !Spot::all_in(job.job).any(|it| it.number() > work.number() && creates(it))
     };
     let (work, decider) = match cleanup.earlier().any(creates)

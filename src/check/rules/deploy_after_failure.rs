@@ -2,7 +2,7 @@
 
 use super::swallowed::gravest;
 use crate::check::finding::Level;
-use crate::check::graph::{Ending, Graph, Source, Spot, has_word, is_status};
+use crate::check::graph::{Ending, Graph, Source, Spot, has_word, is_status, reads_results};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::Run;
 use crate::trace::Scenario;
@@ -37,13 +37,13 @@ fn examine(graph: &Graph) -> Vec<Draft> {
 fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Vec<(Level, Draft)> {
     let job = Spot::job(deploy.job);
     // A script that is stood in for may look at the ending and stop.
-    let looks_at = |signs: &[&str]| {
+    let looks_at = |is_sign: fn(&str) -> bool| {
         let jobs = graph.ancestors(job.job).into_iter().chain([job.job]).flat_map(Spot::all_in);
-        jobs.map(|it| graph.text(it)).any(|text| signs.iter().any(|sign| text.contains(sign)))
+        jobs.map(|it| graph.text(it)).any(is_sign)
     };
     let step =
         deploy.earlier().find(|it| deploy.is_aftermath() && graph.is_work(*it) && !it.may_fail());
-    let is_open = job.is_aftermath() && !looks_at(&[".result", "(needs)"]);
+    let is_open = job.is_aftermath() && !looks_at(reads_results);
     let above = graph.needs(job.job).map(Spot::job).chain(graph.further_up(job.job));
     let needs = above.filter(|it| is_open && !it.may_fail());
     // A listener that no workflow starts has another fault. A file that is alone may have been copied out.
@@ -51,7 +51,7 @@ fn drill<'a>(graph: &Graph<'a>, deploy: Spot<'a>, name: &str) -> Vec<(Level, Dra
         || graph.others().next().is_none() || graph.others().any(|it| graph.watches(&it));
     let watched = graph
         .listens_to()
-        .filter(|_| !looks_at(&["conclusion"]) && is_started())
+        .filter(|_| !looks_at(|text| text.contains("conclusion")) && is_started())
         .map(|_| Source::Run);
     let sources: Vec<_> = step.into_iter().chain(needs).map(Source::Here).chain(watched).collect();
     if sources.is_empty() {
@@ -94,8 +94,10 @@ fn judged<'a>(
         |it: &Job| !decider.reads_of(Spot::job(it)).is_empty() && !Spot::job(it).ran(run);
     let is_read = source.spot().is_some_and(|it| !decider.reads_of(it).is_empty());
     let failed_job = source.spot().filter(|it| it.step.is_none());
-    // Nor has one that only had to get past a job which may be skipped.
-    let is_optional = failed_job.is_some_and(|it| it.condition().is_some());
+    // Nor has one that only had to get past a build or a test which may be skipped.
+    let is_optional = failed_job.is_some_and(|it| {
+        it.condition().is_some() && has_word(&it.names(), "build* test* e2e migrat*")
+    });
     let picks_results = decider.reads().iter().any(|path| is_status(path))
         && (is_read || !is_optional && !graph.needs(job.job).any(is_knocked_out));
     let is_partial = failed_job

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     name: "deploy-cancelled-midway",
     summary: "A later run can cancel a deploy half-way",
     why: "`cancel-in-progress` kills the running deploy wherever it is, which leaves a half-changed system or a held \
-          lock. That is a warning, or a note for a release that goes out in one piece, unless the job's own group asks \
-          not to be cancelled. A deploy with no group at all, which can overlap with the next, is a note. Runs for \
-          pull requests are not reported.",
+          lock. That is a warning, also for a release in several parts. One that goes out in one piece is a note, \
+          unless the job's own group asks not to be cancelled. A deploy with no group at all, which can overlap \
+          with the next, is a note. Runs for pull requests are not reported.",
     fix: "set `cancel-in-progress: false`, or make it true only for pull requests",
     examples: examples!("deploy-cancelled-midway"),
     examine: Examine::Workflow(examine),

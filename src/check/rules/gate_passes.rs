@@ -1,7 +1,7 @@
 //! A job that stands for others as a required check, and is not red when one of them is.
 
 use crate::check::finding::Level;
-use crate::check::graph::{Ending, Graph, Spot, has_word, is_pull_request};
+use crate::check::graph::{Ending, Graph, Spot, has_word, is_pull_request, reads_results};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::sweep::Run;
 use crate::trace::{Conclusion, Scenario};
@@ -38,17 +38,17 @@ fn examine(graph: &Graph) -> Vec<Draft> {
 /// It does no work but to judge results, and nothing waits for it unless it is named as a gate.
 fn is_gate(graph: &Graph, job: &Job) -> bool {
     let is_named = has_word(&Spot::job(job).names(), GATE_NAMES);
-    let is_given_results =
-        |it: Spot| [".result", "(needs)"].iter().any(|sign| graph.text(it).contains(sign));
+    let awaits_approval = job.as_steps().is_some_and(|job| job.environment.is_some());
     let only_judges = |spot: Spot| {
         is_plain(graph, spot)
             || spot.uses().is_some_and(|(uses, _)| has_word(&uses.name, "alls"))
-            || is_named && is_given_results(spot)
+            || is_named && reads_results(graph.text(spot))
     };
     graph.workflow.on.iter().any(|event| is_pull_request(&event.name))
         && !job.needs.is_empty()
         && job.as_steps().is_some_and(|job| job.outputs.is_empty())
-        && (is_named || !graph.workflow.jobs.iter().any(|other| other.needs.contains(&job.id)))
+        && (is_named && !awaits_approval
+            || !graph.workflow.jobs.iter().any(|other| other.needs.contains(&job.id)))
         && Spot::all_in(job).all(only_judges)
 }
 

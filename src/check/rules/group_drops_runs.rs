@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     name: "group-drops-runs",
     summary: "A concurrency group drops runs that no later run replaces",
     why: "Even without `cancel-in-progress`, a group keeps only one waiting run and cancels the one before it. That is \
-          right where the newest run does the work of all, and loses work where each is about its own commit, issue or \
-          pull request. It is a warning, or a note where pull requests only queue for something shared.",
+          right where the newest run does the work of all, and loses work where each is about its own commit, release, \
+          issue or pull request. It is a warning, or a note where pull requests or releases only queue for something shared.",
     fix: "put the commit or the number in the group's name, or set `queue: max`",
     examples: examples!("group-drops-runs"),
     examine: Examine::Workflow(examine),

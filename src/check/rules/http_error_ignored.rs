@@ -39,7 +39,8 @@ fn is_candidate(it: &Suspect) -> bool {
 
 /// It tries until the server is ready, and nothing takes the answer.
 fn waits_for_server(it: &Suspect) -> bool {
-    it.site.words().any(|word| word == "--retry")
+    let has = |option| it.site.words().any(|word| word == option);
+    (has("--retry-connrefused") || has("--retry") && it.site.is_local())
         && !is_output_read(it.command)
         && download(it).is_none()
 }
@@ -53,8 +54,9 @@ fn download<'s>(it: &Suspect<'s>) -> Option<&'s str> {
             pair[0] == "--output" || pair[0].ends_with('o') && has_letter([pair[0].as_str()], 'o')
         })
         .map(|pair| pair[1].as_str());
-    let remote =
-        argv.iter().find(|word| word.contains("://")).filter(|_| has_letter(it.site.words(), 'O'));
+    let remote = argv.iter().find(|word| word.contains("://")).filter(|_| {
+        has_letter(it.site.words(), 'O') || it.site.words().any(|word| word == "--remote-name")
+    });
     let redirected = it
         .command
         .redirects

@@ -63,6 +63,11 @@ fn is_on_hosted_image(subject: &Subject) -> bool {
         .unwrap_or_default()
         .trim()
         .trim_matches(['"', '\'']);
+    is_hosted_label(label)
+}
+
+/// `ubuntu-latest` or `ubuntu-24.04`, and not a team's own `ubuntu-large`.
+pub fn is_hosted_label(label: &str) -> bool {
     label.strip_prefix("ubuntu-").is_some_and(|version| {
         version == "latest" || version.trim_end_matches("-arm").parse::<f32>().is_ok()
     })

@@ -58,7 +58,7 @@ fn a_gate_whose_program_is_faked_is_judged_only_by_its_skip() {
 fn a_bare_failure_is_about_the_only_work_that_can_fail() {
     let after = |first: &str| {
         let steps = format!(
-            "{{uses: a/cluster@v1}}, {{run: {first}}}, {{run: make fast, continue-on-error: true}}, {{if: failure(), run: make slow}}"
+            "{{run: {first}}}, {{run: make fast, continue-on-error: true}}, {{if: failure(), run: make slow}}"
         );
         workflow("on: push", &[("work", "", &steps)])
     };

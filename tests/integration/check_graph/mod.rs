@@ -40,3 +40,25 @@ fn with_ci(repo: Repo, head: &str) -> Repo {
 fn assert_warns(repo: &Repo, rule: &str) {
     assert_shows(repo, &[(rule, Level::Warning)]);
 }
+
+#[test]
+fn sound_workflows_that_resemble_a_fault_are_left_alone() {
+    let timed = "{run: make, timeout-minutes: 5}";
+    let tell = format!("{timed}, {{name: Tell of a failed deploy, if: failure(), {PAGE}}}");
+    let digest = format!("{{{PAGE}}}");
+    let prune = "{run: aws lambda update-function-code --function-name a}, {run: make smoke}, \
+                 {run: aws lambda delete-function --function-name a --qualifier 1}";
+    let metrics = "{uses: a/e2e@v1}, {run: make stats, continue-on-error: true}, {if: failure(), run: make logs}";
+    let retried = "{run: 'for try in 1 2; do npm publish && exit 0; sleep 5; done; exit 1'}";
+    let approval = ("gate", "needs: test, environment: staging,", "{run: echo ok}");
+    for (head, jobs) in [
+        ("on: push", &[TEST, ("deploy", "needs: test,", &tell)][..]),
+        (NIGHTLY, &[TEST, ("failure-digest", "needs: test,", &digest)]),
+        ("on: push", &[("work", "", prune)]),
+        ("on: push", &[("work", "", metrics)]),
+        ("on: push\nconcurrency: {group: a, cancel-in-progress: true}", &[("ship", "", retried)]),
+        ("on: pull_request", &[TEST, approval, ("try", "needs: gate,", timed)]),
+    ] {
+        assert_shows(&workflow(head, jobs), &[]);
+    }
+}
