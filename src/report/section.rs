@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use jiff::Timestamp;
-use maud::{Markup, Render, html};
+use maud::{Html, Output, ToHtml, html};
 
 use super::html::{Tone, badge, table, text};
 use crate::trace::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Palette, visible};
@@ -113,8 +113,14 @@ impl Display for Printed<'_> {
     }
 }
 
-impl Render for Section {
-    fn render(&self) -> Markup {
+impl ToHtml for Section {
+    fn append_html_to(&self, output: &mut Output) {
+        output.push(self.drawn());
+    }
+}
+
+impl Section {
+    fn drawn(&self) -> Html {
         let headings: Vec<_> = self.headings.iter().map(String::as_str).collect();
         html! {
             h2 { (text(&self.title)) }
@@ -124,7 +130,7 @@ impl Render for Section {
     }
 }
 
-pub fn notes(notes: &[(Tone, String)]) -> Markup {
+pub fn notes(notes: &[(Tone, String)]) -> Html {
     html! {
         @for (tone, note) in notes {
             @match tone {

@@ -1,6 +1,6 @@
 //! A history as a page, with charts.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::sections::{headline, sections, verdict};
 use crate::history::{Analysis, Conclusion, History, Seconds, Spread, Timeline, Verdict};
@@ -17,7 +17,7 @@ pub fn history_page(history: &History, analysis: &Analysis, verdicts: &[Verdict]
 }
 
 /// The counts, the charts and every section.
-fn history_body(history: &History, analysis: &Analysis) -> Markup {
+fn history_body(history: &History, analysis: &Analysis) -> Html {
     html! {
         (notes(&headline(analysis).notes))
         (history_charts(history, analysis))
@@ -26,7 +26,7 @@ fn history_body(history: &History, analysis: &Analysis) -> Markup {
 }
 
 /// Queue depth, wait and runs over time.
-pub fn history_charts(history: &History, analysis: &Analysis) -> Markup {
+pub fn history_charts(history: &History, analysis: &Analysis) -> Html {
     let Timeline { slot, depth, waits, mut runs } = Timeline::of(history, analysis.as_of);
     let counts = |name: &str, points: &[(i64, usize)]| Series {
         name: name.into(),

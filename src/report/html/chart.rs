@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use maud::{Markup, Render, html};
+use maud::{Html, Output, ToHtml, html};
 
 use super::page::text;
 
@@ -64,8 +64,14 @@ impl Scale {
     }
 }
 
-impl Render for Chart {
-    fn render(&self) -> Markup {
+impl ToHtml for Chart {
+    fn append_html_to(&self, output: &mut Output) {
+        output.push(self.drawn());
+    }
+}
+
+impl Chart {
+    fn drawn(&self) -> Html {
         let marks = self.marks();
         html! {
             figure.chart {
@@ -97,7 +103,7 @@ impl Chart {
             .collect()
     }
 
-    fn plot(&self, marks: &[Vec<Mark>]) -> Markup {
+    fn plot(&self, marks: &[Vec<Mark>]) -> Html {
         let all = || marks.iter().flatten();
         let mut times: Vec<f64> = all().map(|mark| mark.time).collect();
         times.sort_by(f64::total_cmp);
@@ -132,7 +138,7 @@ impl Chart {
         }
     }
 
-    fn bars(&self, marks: &[Mark], scale: &Scale, seconds: f64) -> Markup {
+    fn bars(&self, marks: &[Mark], scale: &Scale, seconds: f64) -> Html {
         let width = rounded((seconds / scale.span * (RIGHT - LEFT) * 0.85).max(1.0));
         html! {
             @for Mark { time, base, value } in marks.iter().filter(|mark| mark.value > 0.0) {
@@ -202,7 +208,7 @@ mod tests {
     fn drawn(shape: Shape, series: &[&[(f64, f64)]]) -> String {
         let named = |points: &&[_]| Series { name: "<b>".into(), points: points.to_vec() };
         let series = series.iter().map(named).collect();
-        Chart { title: "\"runs\"".into(), shape, series }.render().0
+        Chart { title: "\"runs\"".into(), shape, series }.to_html().into_string()
     }
 
     #[test]

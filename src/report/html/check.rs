@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::page::{Tone, badge, figures, page, table, text};
 use super::run::job_view;
@@ -73,16 +73,16 @@ fn heading(level: Level) -> (Tone, &'static str) {
     }
 }
 
-fn level_badge(finding: &Finding) -> Markup {
+fn level_badge(finding: &Finding) -> Html {
     let (tone, label) = heading(finding.level);
     badge(tone, label)
 }
 
-fn place(finding: &Finding) -> Markup {
+fn place(finding: &Finding) -> Html {
     html! { (text(&located(finding.repository.as_deref(), &finding.file))) ":" (finding.line) }
 }
 
-fn finding_view(finding: &Finding) -> Markup {
+fn finding_view(finding: &Finding) -> Html {
     html! {
         p.about { (level_badge(finding)) b { (finding.rule) } span.quiet { (place(finding)) } }
         h2 { (prose(&finding.message)) }
@@ -104,7 +104,7 @@ fn finding_view(finding: &Finding) -> Markup {
     }
 }
 
-fn excerpt(finding: &Finding) -> Markup {
+fn excerpt(finding: &Finding) -> Html {
     let marked = finding.related.iter().map(|it| it.line).chain([finding.line]);
     let shown: BTreeSet<u32> =
         marked.flat_map(|line| line.saturating_sub(CONTEXT)..=line + CONTEXT).collect();
@@ -131,7 +131,7 @@ fn excerpt(finding: &Finding) -> Markup {
 }
 
 /// A sentence of ours, in which backquotes mark code.
-fn prose(sentence: &str) -> Markup {
+fn prose(sentence: &str) -> Html {
     html! {
         @for (index, part) in sentence.split('`').enumerate() {
             @if index % 2 == 1 { code { (text(part)) } } @else { (text(part)) }

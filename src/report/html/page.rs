@@ -1,6 +1,6 @@
 //! The frame of every page, and the parts that pages share.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::trace::visible;
 
@@ -29,7 +29,7 @@ impl Tone {
 }
 
 /// A whole document. `command` is the one that made it, such as `check`.
-pub fn page(command: &str, title: &str, body: Markup) -> String {
+pub fn page(command: &str, title: &str, body: Html) -> String {
     let document = html! {
         (DOCTYPE)
         html lang="en" {
@@ -38,7 +38,7 @@ pub fn page(command: &str, title: &str, body: Markup) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (text(title)) " · stepdrill " (command) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 header { p.brand { b { "stepdrill" } " " (command) } h1 { (text(title)) } }
@@ -51,17 +51,17 @@ pub fn page(command: &str, title: &str, body: Markup) -> String {
 }
 
 /// One line of users' text, with control characters spelt out.
-pub fn text(line: &str) -> Markup {
+pub fn text(line: &str) -> Html {
     let parts: Vec<String> = line.split("##[").map(visible).collect();
     html! { (parts.join("##[")) }
 }
 
-pub fn badge(tone: Tone, label: &str) -> Markup {
+pub fn badge(tone: Tone, label: &str) -> Html {
     html! { span.badge.(tone.class()) { (text(label)) } }
 }
 
 /// A row of headline numbers, each with its caption.
-pub fn figures(figures: &[(Tone, String, &str)]) -> Markup {
+pub fn figures(figures: &[(Tone, String, &str)]) -> Html {
     html! {
         ul.figures {
             @for (tone, value, caption) in figures {
@@ -71,7 +71,7 @@ pub fn figures(figures: &[(Tone, String, &str)]) -> Markup {
     }
 }
 
-pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Html {
     html! {
         div.scrolls {
             table.grid {

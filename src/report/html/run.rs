@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anstyle::Style;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::chart::time_ticks;
 use super::page::{Tone, badge, figures, page, text};
@@ -40,7 +40,7 @@ pub fn run_page(trace: &Trace, full: bool) -> String {
     page("run", &trace.file, body)
 }
 
-pub fn job_view(trace: &Trace, job: &JobTrace, full: bool) -> Markup {
+pub fn job_view(trace: &Trace, job: &JobTrace, full: bool) -> Html {
     let timeline = Timeline { trace, palette: Palette::Colour, full, sandbox: false };
     let steps = if job.result == Conclusion::Skipped { &[][..] } else { &job.steps };
     let axis = Axis::of(job);
@@ -87,7 +87,7 @@ fn ending(step: &StepTrace) -> String {
     }
 }
 
-fn log(timeline: &Timeline, step: &StepTrace) -> Markup {
+fn log(timeline: &Timeline, step: &StepTrace) -> Html {
     let remarks = [
         (step.timed_out, "Its timeout ended it."),
         (step.conclusion != step.outcome, "continue-on-error hides its failure."),
@@ -105,7 +105,7 @@ fn log(timeline: &Timeline, step: &StepTrace) -> Markup {
 }
 
 /// A row of the terminal's timeline. Its only escape codes are ours, since users' are spelt out.
-fn coloured(row: &str) -> Markup {
+fn coloured(row: &str) -> Html {
     let classes: [(Style, _); 4] =
         [(BAD, "bad"), (DOUBTFUL, "doubtful"), (CALL, "call"), (DIM, "quiet")];
     html! {
@@ -159,7 +159,7 @@ impl Axis {
         format!("left:{}", self.percent(time.saturating_sub(self.start)))
     }
 
-    fn ruler(&self) -> Markup {
+    fn ruler(&self) -> Html {
         let ticks = time_ticks(self.start.as_secs_f64(), self.length.as_secs_f64());
         html! {
             div.lane.ruler {
@@ -176,7 +176,7 @@ impl Axis {
         }
     }
 
-    fn track(&self, step: &StepTrace) -> Markup {
+    fn track(&self, step: &StepTrace) -> Html {
         let calls = step.calls.iter().map(|call| {
             let class = if has_failed(call) { "bad" } else { "call" };
             (class, call.at, call.took, shell_words(&call.argv[..call.argv.len().min(3)]))
