@@ -1,5 +1,5 @@
-//! Answers of real tools that are known without starting them. jq 1.6 takes 25 ms to start, and a poll asks the same
-//! each time, so what it said is remembered.
+//! Answers of real tools that are known without starting them. A poll asks jq the same each time, so what it said is
+//! remembered.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -7,24 +7,12 @@ use std::io::{Read, Seek};
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::sites::base_name;
-use super::{count, lookup};
+use super::count;
+use super::jq::Invocation;
 use crate::fakes::Action;
 
 /// When the questions and answers add up to more, all are forgotten.
 const MAX_BYTES: usize = 16 << 20;
-/// What makes a filter depend on more than its input.
-const IMPURE: [&str; 7] = ["env", "ENV", "now", "input_", "import", "include", "local"];
-const PURE_SWITCHES: [&str; 8] = [
-    "--raw-output",
-    "--compact-output",
-    "--exit-status",
-    "--slurp",
-    "--raw-input",
-    "--sort-keys",
-    "--join-output",
-    "--tab",
-];
 
 /// What a pure call reads.
 #[derive(Default)]
@@ -38,28 +26,7 @@ pub fn inputs_of(argv: &[String]) -> Option<Inputs<'_>> {
     if count::answer(argv).is_some() {
         return Some(Inputs::default());
     }
-    let mut words = argv.iter().map(String::as_str);
-    (base_name(words.next()?) == "jq").then_some(())?;
-    let (mut operands, mut stdin) = (Vec::new(), true);
-    while let Some(word) = words.next() {
-        match word.strip_prefix('-') {
-            Some("-arg" | "-argjson") => _ = words.nth(1)?,
-            Some("-null-input") => stdin = false,
-            Some(letters)
-                if !letters.is_empty()
-                    && letters.chars().all(|letter| "rcesRSjnM".contains(letter)) =>
-            {
-                stdin &= !letters.contains('n');
-            }
-            Some(_) if !PURE_SWITCHES.contains(&word) => return None,
-            Some(_) => {}
-            None => operands.push(word),
-        }
-    }
-    let (filter, files) = operands.split_first()?;
-    let is_pure =
-        !IMPURE.iter().any(|name| filter.contains(name)) && (stdin || !filter.contains("input"));
-    is_pure.then(|| Inputs { files: files.into(), stdin: stdin && files.is_empty() })
+    Invocation::of(argv).map(|call| Inputs { stdin: call.reads_stdin(), files: call.files })
 }
 
 /// The arguments, and then the content of each input.
@@ -87,12 +54,10 @@ impl Recording {
 
 impl Memory {
     pub fn answer(&self, asked: &Asked) -> Option<Vec<Action>> {
-        let looked_up = || match &asked.1[..] {
-            [] => count::answer(&asked.0),
-            [input] => lookup::answer(&asked.0, input),
-            _ => None,
-        };
-        self.answers.get(asked).cloned().or_else(looked_up)
+        let (argv, inputs) = asked;
+        (self.answers.get(asked).cloned())
+            .or_else(|| count::answer(argv))
+            .or_else(|| Invocation::of(argv)?.answer(inputs))
     }
 
     /// Gives what the call did.
@@ -116,33 +81,5 @@ impl Memory {
             self.answers.insert(asked, actions.clone());
         }
         actions
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn reads(call: &str) -> Option<(usize, bool)> {
-        let argv: Vec<String> = call.split(' ').map(String::from).collect();
-        inputs_of(&argv).map(|inputs| (inputs.files.len(), inputs.stdin))
-    }
-
-    #[test]
-    fn only_calls_whose_inputs_are_all_known_are_remembered() {
-        assert_eq!(reads("jq -r --arg a -b .x"), Some((0, true)));
-        assert_eq!(reads("jq -c .x a.json b.json"), Some((2, false)));
-        assert_eq!(reads("jq -nc {}"), Some((0, false)));
-        for call in [
-            "jq env.HOME",
-            "jq -n inputs",
-            "jq -f filter.jq",
-            "jq --slurpfile a b .",
-            "jq now",
-            "jq",
-            "sed p",
-        ] {
-            assert_eq!(reads(call), None, "{call}");
-        }
     }
 }
