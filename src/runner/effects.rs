@@ -99,6 +99,7 @@ impl JobRun<'_, '_> {
         trace.sleeps.append(&mut finished.sleeps);
         trace.early_exit = finished.early_exit;
         let (all, new) = (&mut trace.footprint, finished.footprint);
+        all.work.0 += new.work.0;
         let is_missed = |path: &&String| {
             trace.log.iter().any(|line| line.stderr && line.text.contains(path.as_str()))
         };
@@ -121,6 +122,7 @@ impl JobRun<'_, '_> {
         all.assumed.extend(new.assumed);
         all.system_writes.extend(new.system_writes);
         all.absent_tools.extend(new.absent_tools);
+        all.sourced.extend(new.sourced);
         all.script_exits.extend(new.script_exits);
         all.was_refused_a_socket |= new.was_refused_a_socket;
         all.scripts.extend(new.scripts);

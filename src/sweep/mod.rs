@@ -6,6 +6,7 @@ mod aim;
 mod flow;
 mod given;
 mod guards;
+mod liveness;
 mod mend;
 mod reach;
 mod retry;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::rc::Rc;
 
+use super::liveness::live_commands;
 use super::mend::mended;
 use super::script::Runs;
 use super::site::{program_of, spot_of};
@@ -19,8 +20,13 @@ use crate::{Error, Result};
 const MENDS_FOR_HEALTH: usize = 8;
 const MENDS_FOR_TARGET: usize = 3;
 const MAX_WORLDS: usize = 30;
-/// Exploring needs no loop to run its course.
+/// Exploring ends after this much work, or when this many searches in a row of a repository's script have found no
+/// new call.
+const WORK_WHILE_EXPLORING: u64 = 25_000;
+const MOST_VAIN_SEARCHES: usize = 4;
+/// Exploring needs no loop to run its course. It makes this many calls, or this part of a limit that was raised.
 const CALLS_WHILE_EXPLORING: u32 = 100;
+const SHARE_WHILE_EXPLORING: u32 = 20;
 
 /// How much of a step has been drilled.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,12 +44,22 @@ impl<'a> Study<'a> {
         let mut study = Self::unexplored(subject, base);
         study.find_health()?;
         let mut tried = BTreeSet::new();
-        while study.worlds.len() < MAX_WORLDS {
+        let mut vain_searches = 0;
+        while study.may_explore() && vain_searches < MOST_VAIN_SEARCHES {
             let Some(spot) = study.unreached().find(|spot| !tried.contains(spot)) else { break };
             tried.insert(spot);
+            let (sites, worlds) = (study.sites.len(), study.worlds.len());
             study.seek(spot)?;
+            vain_searches = match study.sites.len() > sites || spot.0 == 0 {
+                true => 0,
+                false => vain_searches + usize::from(study.worlds.len() > worlds),
+            };
         }
         Ok(study)
+    }
+
+    fn may_explore(&self) -> bool {
+        self.worlds.len() < MAX_WORLDS && self.work() < WORK_WHILE_EXPLORING
     }
 
     fn find_health(&mut self) -> Result<()> {
@@ -57,7 +73,7 @@ impl<'a> Study<'a> {
                 self.healthiest = self.worlds.len() - 1;
             }
             match mended(&self.scripts, &tweaks, &run)
-                .filter(|next| !run.is_green() && self.is_new(next))
+                .filter(|next| !run.is_green() && self.is_new(next) && self.may_explore())
             {
                 Some(next) => tweaks = next,
                 None => break,
@@ -90,7 +106,9 @@ impl<'a> Study<'a> {
             if is_reached && (run.is_green() || is_handler) {
                 break;
             }
-            match mended(&self.scripts, &tweaks, &run).filter(|next| self.is_new(next)) {
+            match mended(&self.scripts, &tweaks, &run)
+                .filter(|next| self.is_new(next) && self.may_explore())
+            {
                 Some(next) => tweaks = next,
                 None => break,
             }
@@ -120,7 +138,7 @@ impl<'a> Study<'a> {
         };
         let started = &run.step().footprint.scripts;
         let callers = run.step().calls.iter().filter_map(|call| Some(&call.script.as_ref()?.file));
-        for file in started.iter().chain(callers) {
+        for file in started.iter().chain(&run.step().footprint.sourced).chain(callers) {
             if !file.starts_with('/')
                 && self.files_seen.insert(file.clone())
                 && let Some(text) = (self.base.file.get(file).cloned())
@@ -130,6 +148,9 @@ impl<'a> Study<'a> {
                 script.is_sourced = !started.contains(file);
                 self.scripts.push(script);
             }
+        }
+        if self.live.len() < self.scripts.len() {
+            self.live = live_commands(&self.scripts);
         }
         let world = self.worlds.len();
         self.worlds.push((tweaks.clone(), run.clone()));
@@ -156,19 +177,30 @@ impl<'a> Study<'a> {
         Ok(run)
     }
 
+    /// False for a command that only other subcommands of its script lead to, or in a function that none names.
+    pub fn can_run(&self, script: &Script, command: &Command) -> bool {
+        let index = self.scripts.iter().position(|it| it.file == script.file);
+        index.and_then(|index| self.live.get(index)).is_none_or(|live| live[command.id])
+    }
+
     /// The commands that would start a faked program, and that no world has reached.
     fn unreached(&self) -> impl Iterator<Item = Spot> {
         let commands = self.scripts.iter().enumerate().flat_map(|(index, script)| {
             script.hints.commands.iter().map(move |it| (index, script, it))
         });
         let is_open = |&(index, script, command): &(usize, &Script, &Command)| {
-            let is_dead = command.function().is_some() && script.callers_of(command).is_empty();
+            let is_dead = !self.can_run(script, command)
+                || command.function().is_some()
+                    && !script.is_sourced
+                    && script.callers_of(command).is_empty();
             let is_script = |file: &Script| {
                 command
                     .program()
                     .is_some_and(|program| file.file.rsplit('/').next() == Some(program))
             };
+            let is_function = |file: &Script| file.hints.function_called(command).is_some();
             script.runs(command) == Runs::Fake
+                && !self.scripts.iter().any(is_function)
                 && !is_dead
                 && !self.scripts.iter().any(is_script)
                 && !self.sites.iter().any(|site| site.spot() == (index, command.id))
@@ -181,6 +213,11 @@ impl<'a> Study<'a> {
         let runs = self.runs.borrow();
         if let Some(error) = &*self.breakdown.borrow() {
             return Coverage::Inconclusive(error.to_string());
+        }
+        if self.was_refused.get() {
+            let why =
+                "its scripts do too much to be drilled further; --max-calls raises this limit";
+            return Coverage::Inconclusive(why.into());
         }
         if let (Some(limit), true) =
             (&self.unharmed().step().limit, runs.iter().all(|run| run.step().limit.is_some()))
@@ -224,7 +261,8 @@ impl<'a> Study<'a> {
 
 /// The scenario, stopped after as many calls as exploring may make.
 pub fn briefly(mut scenario: Scenario) -> Scenario {
-    scenario.limits.calls = scenario.limits.calls.min(CALLS_WHILE_EXPLORING);
+    let calls = scenario.limits.calls;
+    scenario.limits.calls = calls.min(CALLS_WHILE_EXPLORING.max(calls / SHARE_WHILE_EXPLORING));
     scenario
 }
 

@@ -9,8 +9,11 @@ use super::steer::Steering;
 use super::tweaks::{Tweaks, Want};
 use super::{Given, Run, Script, Site, Subject};
 use crate::shell::Command;
-use crate::trace::{Assumed, Call, Fault, Rule, Scenario};
+use crate::trace::{Assumed, Call, Fault, Limits, Rule, Scenario};
 use crate::{Error, Result, runner};
+
+/// The work after which a step gets no more drills, for each call that one may make.
+const WORK_PER_CALL: u64 = 50;
 
 pub struct Study<'a> {
     pub subject: Subject<'a>,
@@ -18,6 +21,8 @@ pub struct Study<'a> {
     pub scripts: Vec<Script>,
     /// The files of those scripts, and of any that could not be read.
     pub(super) files_seen: BTreeSet<String>,
+    /// For each script, which of its commands can run.
+    pub(super) live: Vec<Vec<bool>>,
     /// In the order in which they were first called.
     pub sites: Vec<Site>,
     /// The surroundings that were tried, each with its run.
@@ -29,6 +34,8 @@ pub struct Study<'a> {
     pub(super) directory: String,
     /// The first failure of stepdrill's own in a later drill.
     pub(super) breakdown: RefCell<Option<Error>>,
+    /// Whether a drill was left out, since those before it had taken too much.
+    pub(super) was_refused: Cell<bool>,
     pub(super) runs: RefCell<Vec<Rc<Run>>>,
     pub(super) mode: Mode,
 }
@@ -47,6 +54,7 @@ impl<'a> Study<'a> {
         Self {
             scripts: vec![subject.parse()],
             files_seen: [subject.file()].into(),
+            live: Vec::new(),
             sites: Vec::new(),
             worlds: Vec::new(),
             healthiest: 0,
@@ -54,6 +62,7 @@ impl<'a> Study<'a> {
             directory: directory
                 .map_or_else(String::new, |path| format!("{}/", path.trim_end_matches('/'))),
             breakdown: RefCell::new(None),
+            was_refused: Cell::new(false),
             runs: RefCell::new(Vec::new()),
             mode: Mode::Drills,
             subject,
@@ -78,10 +87,20 @@ impl<'a> Study<'a> {
         if let Some(known) = self.runs.borrow().iter().find(is_same) {
             return Ok(Run::new(scenario.clone(), known.trace.clone()).map(Rc::new));
         }
+        let calls = self.base.limits.calls.max(Limits::default().calls);
+        if self.work() > u64::from(calls) * WORK_PER_CALL {
+            self.was_refused.set(true);
+            return Ok(None);
+        }
         let trace = runner::play(self.subject.repository, self.subject.document, &scenario)?;
         let run = Run::new(scenario, trace).map(Rc::new);
         self.runs.borrow_mut().extend(run.clone());
         Ok(run)
+    }
+
+    /// What all runs so far have taken.
+    pub(super) fn work(&self) -> u64 {
+        self.runs.borrow().iter().map(|run| run.step().footprint.work.0).sum()
     }
 
     /// The run of a scenario. `None` if it could not be played.

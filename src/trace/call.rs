@@ -130,8 +130,22 @@ pub struct Footprint {
     pub absent_tools: Vec<String>,
     /// The repository's scripts that ran for real, relative to the workspace.
     pub scripts: Vec<String>,
-    /// Where each of those last stopped early, by its own lines.
+    /// The repository's shell files that a shell read itself, as `source` does.
+    pub sourced: Vec<String>,
+    /// Where each script last stopped early, by its own lines.
     pub script_exits: Vec<(String, EarlyExit)>,
+    pub work: Work,
     /// Whether it tried to open a network connection itself.
     pub was_refused_a_socket: bool,
+}
+
+/// What a step took to play, in operations on files. Unlike time, it hardly depends on the machine's load.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Work(pub u64);
+
+/// A signal can make an operation start again, and two traces that differ only in that are the same.
+impl PartialEq for Work {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }

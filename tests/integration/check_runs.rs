@@ -104,3 +104,49 @@ fn no_shortcut_loses_a_finding() {
         assert!(report.findings.iter().any(|it| it.rule == rule), "{script}\n{report}");
     }
 }
+
+const TASKS: &str = r#"#!/bin/bash -e
+source "$(dirname "$0")/../ci/lib.sh"
+build() { say building; make; }
+ship() { if [ "$(id -u)" = 0 ] && ((RANDOM < 0)); then helm list; fi; }
+main() {
+  task=${1:-}
+  case $task in
+    build) build ;;
+    ship) ship ;;
+  esac
+}
+main "$@"
+"#;
+
+fn with_tasks(step: &str, library: &str) -> stepdrill::CheckReport {
+    let repo = after_a_plain_step(step).executable("ci/tasks.sh", TASKS).file("ci/lib.sh", library);
+    run_check(repo.path()).unwrap()
+}
+
+#[test]
+fn only_the_subcommand_that_a_step_gives_its_script_has_to_be_reached() {
+    let status = |step| with_tasks(step, "say() { echo \"$1\"; }\n").steps[1].status;
+    assert_eq!(status("ci/tasks.sh build"), StepStatus::Drilled);
+    assert_eq!(status("ci/tasks.sh ship"), StepStatus::Partial);
+    assert_eq!(status("task=build; ci/tasks.sh $task"), StepStatus::Partial);
+}
+
+#[test]
+fn a_sourced_file_is_checked_under_its_plain_name_though_it_makes_no_call() {
+    let report = with_tasks("ci/tasks.sh build", "say() {\n  ((said++))\n  echo \"$1\"\n}\n");
+    let found: Vec<_> = report.findings.iter().map(|it| (it.rule, &*it.file, it.line)).collect();
+    assert_eq!(found, [("harmless-status-fails-step", "ci/lib.sh", 2)], "{report}");
+}
+
+#[test]
+fn a_step_whose_runs_do_too_much_is_inconclusive_until_the_limit_is_raised() {
+    let script = "for n in {1..101}; do\n  for file in {1..1000}; do [ -e $file ] || :; done\n  [ $n != 50 ] || make\ndone\nmake test | tee log";
+    let repo = Repo::with_script(script);
+    let checked = |args: &[&str]| repo.json(&[&["check", "--max-real-time", "60s"], args].concat());
+    assert_eq!(checked(&[])["steps"][0]["status"], "inconclusive");
+    assert_eq!(
+        column(&checked(&["--max-calls", "9000"]), "findings", "rule"),
+        ["pipe-hides-failure"]
+    );
+}

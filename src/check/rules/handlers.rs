@@ -135,6 +135,9 @@ impl Script {
 impl Study<'_> {
     /// Whether `-e` should end the script when a command fails.
     pub fn is_fatal(&self, script: &Script, command: &Command) -> bool {
+        if !self.can_run(script, command) {
+            return false;
+        }
         let is_hidden = super::syntax::readers_of(command).is_some()
             && self.pipefail(script, command) != Setting::On;
         !is_tested(command)

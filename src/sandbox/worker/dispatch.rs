@@ -12,6 +12,7 @@ use super::job::Job;
 use super::launch::Running;
 use super::notify::{Answer, Caller, Question};
 use super::programs::{Image, ImageId};
+use super::sites::base_name;
 use super::{filter, tree, wire};
 use crate::sandbox::RUN_START_EPOCH;
 use crate::trace::{EarlyExit, ExitCause, Limit};
@@ -167,10 +168,13 @@ impl Job<'_> {
         if let Some(Image { launch, script: Some(script), .. }) = self.programs.started_by(caller)
             && let Some(Running { footprint, .. }) = self.launches.get_mut(launch)
         {
-            footprint.script_exits.retain(|(known, _)| known != script);
+            let is_sourced = source.contains(['/', '.']) && base_name(&source) != base_name(script);
+            let file =
+                if is_sourced { self.files.script_name(source.as_ref()) } else { script.clone() };
+            footprint.script_exits.retain(|(known, _)| *known != file);
             return footprint
                 .script_exits
-                .push((script.clone(), EarlyExit { cause, line: Some(line), command }));
+                .push((file, EarlyExit { cause, line: Some(line), command }));
         }
         let Some(running) =
             self.launches.values_mut().find(|running| running.pid == Some(caller.0))

@@ -22,6 +22,9 @@ use crate::sandbox::local::{SYSTEM_FOLDERS, on_this_machine};
 use crate::shell::{SHELLS, script_operand};
 use crate::trace::{Fault, Origin, ScriptLine};
 
+/// Starting a program takes about as long as this many operations on files.
+const WORK_OF_A_START: u64 = 20;
+
 impl Job<'_> {
     /// The program and ticket for a launch. The inner error is the workflow's own.
     pub fn first_image(&mut self, id: LaunchId) -> io::Result<Result<(PathBuf, Ticket), String>> {
@@ -320,6 +323,7 @@ impl Job<'_> {
 
     fn note_program(&mut self, image: &Image) {
         let Some(Running { footprint, .. }) = self.launches.get_mut(&image.launch) else { return };
+        footprint.work.0 += WORK_OF_A_START;
         let name = base_name(&image.argv[image.subject_at]);
         let (list, item) = match (&image.script, &image.real) {
             (Some(script), _) => (&mut footprint.scripts, script.as_str()),

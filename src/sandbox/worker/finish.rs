@@ -75,6 +75,8 @@ impl Job<'_> {
     fn note_findings(&mut self, id: LaunchId) {
         let running = self.launches.entry(id).or_default();
         let noticed = take(&mut self.files.noticed);
+        running.footprint.work.0 += noticed.operations;
+        running.footprint.sourced = noticed.sourced.into_iter().collect();
         running.footprint.missing = noticed.missing.into_iter().collect();
         running.footprint.assumed = noticed.assumed.into_iter().collect();
         running.footprint.system_writes = noticed.system_writes.into_iter().collect();

@@ -59,7 +59,9 @@ pub struct Noticed {
     pub missing: BTreeSet<String>,
     pub assumed: BTreeSet<String>,
     pub system_writes: BTreeSet<String>,
+    pub sourced: BTreeSet<String>,
     pub handicap: Option<Limit>,
+    pub operations: u64,
     /// Whether the file system was seen to be full, so that a write may have failed.
     pub was_full: bool,
 }
@@ -148,10 +150,15 @@ impl<'a> Files<'a> {
 
     /// A script's path for the trace: the one that it has in the repository, wherever that is checked out.
     pub fn script_name(&self, path: &Path) -> String {
-        let path = path.strip_prefix(".").unwrap_or(path);
-        let whole = self.workspace.join(path);
+        let mut whole = PathBuf::new();
+        for part in self.workspace.join(path).components() {
+            match part {
+                Component::ParentDir => drop(whole.pop()),
+                _ => whole.push(part),
+            }
+        }
         let within = self.checkouts.iter().filter_map(|folder| whole.strip_prefix(folder).ok());
-        self.display(within.min_by_key(|it| it.as_os_str().len()).unwrap_or(path))
+        self.display(within.min_by_key(|it| it.as_os_str().len()).unwrap_or(&whole))
     }
 
     /// Whether the file that a shell is reading is another than the script among its arguments.

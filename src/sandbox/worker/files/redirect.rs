@@ -80,6 +80,7 @@ impl Job<'_> {
         let caller = question.caller;
         let PathCall { path, follow, operation } =
             decode(question.call, question.args).ok_or(Errno::ENOSYS)?;
+        self.files.noticed.operations += 1;
         self.files.has_links |= matches!(operation, Operation::Symlink { .. });
         let named = if path.address == 0 { PathBuf::new() } else { caller.path(path.address)? };
         if named.as_os_str().is_empty() {
@@ -106,6 +107,12 @@ impl Job<'_> {
             && let Some(answer) = self.on_host(caller, &located.path, operation)
         {
             return answer;
+        }
+        let is_shell_file = located.path.extension().is_some_and(|it| it == "sh" || it == "bash");
+        if is_shell_file && located.found == Found::File && self.is_read_by_shell(caller, operation)
+        {
+            let name = self.files.script_name(&located.path);
+            self.files.noticed.sourced.insert(name);
         }
         // A script that clears up after a failed write would hide the cause.
         if located.exists() && operation.may_free_space() {
@@ -238,12 +245,17 @@ impl Job<'_> {
         named: &'p Path,
         operation: Operation,
     ) -> Option<&'p Path> {
-        let is_read = matches!(operation, Operation::Open { .. }) && operation.only_reads();
-        let name = is_read.then(|| named.strip_prefix(BIN).ok()).flatten()?;
-        (!named.exists()
-            && self.programs.tool_arguments(caller).is_none()
+        let name = named.strip_prefix(BIN).ok()?;
+        (self.is_read_by_shell(caller, operation)
+            && !named.exists()
             && !self.files.real(named).exists())
         .then_some(name)
+    }
+
+    fn is_read_by_shell(&self, caller: Caller, operation: Operation) -> bool {
+        matches!(operation, Operation::Open { .. })
+            && operation.only_reads()
+            && self.programs.tool_arguments(caller).is_none()
     }
 
     fn runs_any(&self, caller: Caller, tools: &[&str]) -> bool {
