@@ -1,10 +1,13 @@
 //! Which commands of a script can run at all. A large script often serves many steps, each with its own subcommand.
 
-use super::Script;
+use std::collections::BTreeSet;
+
+use super::{Runs, Script, Site};
+use crate::fakes;
 use crate::shell::{Command, Frame, Part, Word};
 
-/// For each command of each script, whether the step can lead to it.
-pub fn live_commands(scripts: &[Script]) -> Vec<Vec<bool>> {
+/// For each command of each script, whether the step can lead to it. `sites` are those that it is known to reach.
+pub fn live_commands(scripts: &[Script], sites: &[Site]) -> Vec<Vec<bool>> {
     let subcommands: Vec<_> = scripts.iter().map(|it| subcommands(it, scripts)).collect();
     let mut live: Vec<_> = scripts.iter().map(|it| vec![false; it.hints.commands.len()]).collect();
     let functions = scripts.iter().enumerate().flat_map(|(index, script)| {
@@ -13,12 +16,17 @@ pub fn live_commands(scripts: &[Script]) -> Vec<Vec<bool>> {
     let mut uncalled: Vec<_> = functions.collect();
     // Each script's top level, and then each function that a live command names.
     let mut bodies: Vec<_> = (0..scripts.len()).map(|index| (index, None)).collect();
+    let entered =
+        |site: &Site| (site.script, scripts[site.script].command(site.command).function());
+    bodies.extend(sites.iter().map(entered).filter(|it| it.1.is_some()).collect::<BTreeSet<_>>());
     while let Some((index, function)) = bodies.pop() {
         let (script, given) = (&scripts[index], subcommands[index].as_deref());
         for command in script.hints.commands.iter().filter(|it| it.function() == function) {
             if given.is_none_or(|given| !is_for_another(script, command, given)) {
                 live[index][command.id] = true;
-                let called = uncalled.extract_if(.., |it| may_call(script, command, it.0));
+                let words = naming_words(script, command);
+                let called =
+                    uncalled.extract_if(.., |it| words.iter().any(|word| may_be(word, it.0)));
                 bodies.extend(called.map(|(_, index, number)| (index, Some(number))));
             }
         }
@@ -26,16 +34,17 @@ pub fn live_commands(scripts: &[Script]) -> Vec<Vec<bool>> {
     live
 }
 
-/// A name may also be given to `trap`, `xargs` or a wrapper, or be put together from a variable.
-fn may_call(script: &Script, command: &Command, name: &str) -> bool {
-    let computed = command.words.first().filter(|it| it.literal.is_none()).map(Word::prefix);
-    let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
-    let text = script.source(command);
-    let is_whole = |(at, _): (usize, &str)| {
-        !text[..at].ends_with(is_in_name) && !text[at + name.len()..].starts_with(is_in_name)
-    };
-    text.match_indices(name).any(is_whole)
-        || computed.is_some_and(|start| !start.is_empty() && name.starts_with(start))
+/// The words that may name a function. One can be given to `trap`, a wrapper or a script, but not to a known tool.
+fn naming_words<'c>(script: &Script, command: &'c Command) -> Vec<&'c Word> {
+    let is_tool = script.runs(command) == Runs::Fake && fakes::profile(&command.known_argv()).known;
+    command.all_words().take(if is_tool { command.program_at + 1 } else { usize::MAX }).collect()
+}
+
+/// `test_$group` may be any name that starts so.
+fn may_be(word: &Word, name: &str) -> bool {
+    let start = word.prefix();
+    word.is(name)
+        || word.literal.is_none() && start.ends_with(['_', '-']) && name.starts_with(start)
 }
 
 /// The first argument that each start of the script gives it. `None` unless all are plain text.

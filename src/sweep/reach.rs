@@ -149,9 +149,6 @@ impl<'a> Study<'a> {
                 self.scripts.push(script);
             }
         }
-        if self.live.len() < self.scripts.len() {
-            self.live = live_commands(&self.scripts);
-        }
         let world = self.worlds.len();
         self.worlds.push((tweaks.clone(), run.clone()));
         let rank =
@@ -174,6 +171,7 @@ impl<'a> Study<'a> {
                 None => self.sites.push(site()),
             }
         }
+        self.live = live_commands(&self.scripts, &self.sites);
         Ok(run)
     }
 
@@ -191,7 +189,7 @@ impl<'a> Study<'a> {
         let is_open = |&(index, script, command): &(usize, &Script, &Command)| {
             let is_dead = !self.can_run(script, command)
                 || command.function().is_some()
-                    && !script.is_sourced
+                    && script.is_step()
                     && script.callers_of(command).is_empty();
             let is_script = |file: &Script| {
                 command
