@@ -4,11 +4,19 @@ use std::collections::BTreeSet;
 
 use super::{Runs, Script, Site};
 use crate::fakes;
-use crate::shell::{Command, Frame, Part, Word};
+use crate::shell::{Command, Expansion, Frame, Part, Word};
 
 /// For each command of each script, whether the step can lead to it. `sites` are those that it is known to reach.
 pub fn live_commands(scripts: &[Script], sites: &[Site]) -> Vec<Vec<bool>> {
-    let subcommands: Vec<_> = scripts.iter().map(|it| subcommands(it, scripts)).collect();
+    // A call that was made from another subcommand's arm shows that the text has been misread.
+    let fits = |index: usize, given: &[&str]| {
+        let mut own = sites.iter().filter(|site| site.script == index);
+        own.all(|site| {
+            !is_for_another(&scripts[index], scripts[index].command(site.command), given)
+        })
+    };
+    let of_script = |(index, script)| subcommands(script, scripts).filter(|it| fits(index, it));
+    let subcommands: Vec<_> = scripts.iter().enumerate().map(of_script).collect();
     let mut live: Vec<_> = scripts.iter().map(|it| vec![false; it.hints.commands.len()]).collect();
     let functions = scripts.iter().enumerate().flat_map(|(index, script)| {
         script.hints.functions.iter().enumerate().map(move |(number, it)| (&it.name, index, number))
@@ -25,8 +33,12 @@ pub fn live_commands(scripts: &[Script], sites: &[Site]) -> Vec<Vec<bool>> {
             if given.is_none_or(|given| !is_for_another(script, command, given)) {
                 live[index][command.id] = true;
                 let words = naming_words(script, command);
-                let called =
-                    uncalled.extract_if(.., |it| words.iter().any(|word| may_be(word, it.0)));
+                // `"$@"` calls whichever function the script is given.
+                let dispatches =
+                    given.is_none() && function.is_none() && script.runs(command) == Runs::Unknown;
+                let called = uncalled.extract_if(.., |&mut (name, owner, _)| {
+                    dispatches && owner == index || words.iter().any(|word| may_be(word, name))
+                });
                 bodies.extend(called.map(|(_, index, number)| (index, Some(number))));
             }
         }
@@ -44,15 +56,20 @@ fn naming_words<'c>(script: &Script, command: &'c Command) -> Vec<&'c Word> {
 fn may_be(word: &Word, name: &str) -> bool {
     let start = word.prefix();
     word.is(name)
-        || word.literal.is_none() && start.ends_with(['_', '-']) && name.starts_with(start)
+        || word.literal.is_none() && start.ends_with(['_', '-', ':']) && name.starts_with(start)
 }
 
 /// The first argument that each start of the script gives it. `None` unless all are plain text.
 fn subcommands<'s>(script: &Script, all: &'s [Script]) -> Option<Vec<&'s str>> {
     let name = script.file.rsplit('/').next().filter(|_| !script.is_sourced)?;
+    let restarts = |it: &Command| {
+        it.argv().first().is_some_and(|word| word.reads("0") || word.reads("BASH_SOURCE"))
+    };
+    let has_other_ways_in =
+        script.text.contains(";&") || script.hints.commands.iter().any(restarts);
     let first_argument = |starter: &'s Command| {
         let mut from_name = starter.words.iter().skip_while(|word| !word.text.contains(name));
-        from_name.nth(1)?.literal.as_deref()
+        from_name.nth(1)?.literal.as_deref().filter(|it| !it.is_empty() && !has_other_ways_in)
     };
     let starters = all.iter().flat_map(|outer| outer.starters_of(script));
     starters.map(first_argument).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
@@ -74,7 +91,9 @@ fn is_for_another(script: &Script, command: &Command, subcommands: &[&str]) -> b
 
 fn is_first_argument(script: &Script, word: &Word) -> bool {
     let variable = |word: &Word| match &word.parts[..] {
-        [Part::Variable { name, .. }] => Some(name.clone()),
+        [Part::Variable { name, expansion: Expansion::Plain | Expansion::Default(_) }] => {
+            Some(name.clone())
+        }
         _ => None,
     };
     let Some(name) = variable(word) else { return false };
@@ -89,16 +108,23 @@ fn is_first_argument(script: &Script, word: &Word) -> bool {
 
 /// Whether `$1` is still the script's own at a command.
 fn has_scripts_arguments(script: &Script, command: &Command) -> bool {
-    let hands_them_on = |caller: &&Command| {
-        caller.function().is_none() && caller.arguments().first().is_some_and(|it| it.reads("@"))
-    };
     let changes_them = |it: &Command| {
         it.runs_any(&["shift"])
             || it.runs_any(&["set"]) && it.literal_words().any(|word| word == "--")
     };
-    let is_in_scope =
-        |it: &&Command| it.function().is_none() || it.function() == command.function();
-    script.callers_of(command).iter().all(hands_them_on)
-        && script.hints.loops_around(command).next().is_none()
-        && !script.hints.commands[..command.id].iter().filter(is_in_scope).any(changes_them)
+    let is_untouched = |place: &Command| {
+        let mut before = script.hints.commands[..place.id].iter();
+        script.hints.loops_around(place).next().is_none()
+            && !before.any(|it| it.function() == place.function() && changes_them(it))
+    };
+    let hands_them_on = |caller: &&Command| {
+        let is_all = |word: &Word| ["\"$@\"", "\"${@}\"", "$@"].contains(&word.text.as_str());
+        caller.function().is_none()
+            && caller.arguments().first().is_some_and(is_all)
+            && is_untouched(caller)
+    };
+    let callers = script.callers_of(command);
+    is_untouched(command)
+        && (command.function().is_none()
+            || !callers.is_empty() && callers.iter().all(hands_them_on))
 }

@@ -196,7 +196,10 @@ impl<'a> Study<'a> {
                     .program()
                     .is_some_and(|program| file.file.rsplit('/').next() == Some(program))
             };
-            let is_function = |file: &Script| file.hints.function_called(command).is_some();
+            let is_function = |file: &Script| {
+                (file.is_sourced || script.is_sourced)
+                    && file.hints.function_called(command).is_some()
+            };
             script.runs(command) == Runs::Fake
                 && !self.scripts.iter().any(is_function)
                 && !is_dead

@@ -150,3 +150,21 @@ fn a_step_whose_runs_do_too_much_is_inconclusive_until_the_limit_is_raised() {
         ["pipe-hides-failure"]
     );
 }
+
+#[test]
+fn a_counter_is_found_however_the_step_leads_to_it() {
+    for (step, text) in [
+        ("./ci.sh go a", "go() { case $1 in a) COUNT;; esac; }\ntask=$1; shift\n$task \"$@\""),
+        ("./ci.sh go", "each() { case $1 in a) COUNT;; esac; }\ntry() { \"$@\"; }\ntry each a"),
+        ("./ci.sh go", "case $1 in go) echo ;& a) COUNT;; esac"),
+        ("./ci.sh --go", "case ${1#--} in go) COUNT;; esac"),
+        ("a=g; ./ci.sh ${a}o", "go() { COUNT; }\n\"$@\""),
+        ("cd app; ../ci.sh", ". ./lib.sh"),
+    ] {
+        let text = format!("#!/bin/bash -e\n{}\n", text.replace("COUNT", "\n((n++))\necho $n"));
+        let repo = after_a_plain_step(step).executable("ci.sh", &text);
+        let report = run_check(repo.file("app/lib.sh", "((n++))\necho $n\n").path()).unwrap();
+        let rules: Vec<_> = report.findings.iter().map(|it| it.rule).collect();
+        assert_eq!(rules, ["harmless-status-fails-step"], "{step}\n{text}\n{report}");
+    }
+}

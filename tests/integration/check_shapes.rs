@@ -131,15 +131,19 @@ fn a_lost_answer_that_turns_off_later_work() {
 
 #[test]
 fn a_lost_answer_proves_nothing_beside_an_invented_one() {
-    let text = steps(
-        "      - id: look
+    for test in [
+        "ours=$(make version | tail -1); theirs=$(curl -fs https://a.test | tail -1); if [ \"$ours\" = \"$theirs\" ]",
+        "if [[ $(git ls-remote --tags) == *v2 ]]; then echo new=no; elif git ls-remote --exit-code origin up",
+    ] {
+        let text = steps(&format!(
+            "      - id: look
         run: |
-          ours=$(make version | tail -1); theirs=$(curl -fs https://a.test/latest | tail -1)
-          if [ \"$ours\" = \"$theirs\" ]; then echo new=no; else echo new=yes; fi >> $GITHUB_OUTPUT
-      - {if: steps.look.outputs.new == 'yes', run: make test}",
-    );
-    let report = run_check(Repo::with_workflow(&text).path()).unwrap();
-    assert!(report.findings.iter().all(|it| it.rule != "error-skips-work"), "{report}");
+          {test}; then echo new=no; else echo new=yes; fi >> $GITHUB_OUTPUT
+      - {{if: steps.look.outputs.new == 'yes', run: make test}}"
+        ));
+        let report = run_check(Repo::with_workflow(&text).path()).unwrap();
+        assert!(report.findings.iter().all(|it| it.rule != "error-skips-work"), "{report}");
+    }
 }
 
 #[test]
@@ -498,6 +502,9 @@ fn sound_scripts_that_look_like_these_shapes_are_left_alone() {
         "bash -c 'kubectl apply -f job.yml; kubectl wait job/load'",
         "sweep() { for it in a b c; do aws s3 ls $it >/dev/null && return 1; done; return 0; }\nfor try in 1 2 3; do\n  if sweep; then break; fi\n  sleep 9\ndone\necho swept",
         "curl -m 10 --retry 5 https://beat.test/7",
+        "up() { kubectl logs a; }\nup\nfor try in 1 2 3; do\n  if up; then exit 0; fi\n  sleep 5\ndone\nexit 1",
+        "all=$(git diff --name-only origin/main..HEAD)\nif git diff --name-only origin/main..HEAD db | grep .; then exit 1; fi",
+        "for try in 1 2 3; do\n  apt-get install --dry-run jq && exit\n  sleep 5\ndone\nexit 1",
         "git init\ngit add -A\ngit commit -m Pages",
         "code=$(curl -fs -o /dev/null -w '%{http_code}' https://a.test)\nif [ $code = 204 ]; then echo empty; fi",
         "set -o pipefail\ngit show HEAD:VERSION | head -1",

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::syntax::is_tested;
 use crate::shell::{Command, CommandKind, Frame};
 use crate::sweep::{Retry, Run, Runs, Shape, Site, Stop, Study};
 use crate::trace::{ExitCause, Fault, Match, Place, Rule, Scenario, counted, parse_duration};
@@ -71,11 +72,20 @@ impl Retry<'_> {
     /// The command in it at which `-e` ended a run.
     pub fn killed_at(&self, run: &Run) -> Option<&Command> {
         match run.stop_in(self.script)? {
-            Stop { cause: ExitCause::Errexit, command } if self.commands.contains(&command.id) => {
+            Stop { cause: ExitCause::Errexit, command }
+                if self.commands.contains(&command.id) && !self.only_tests(command) =>
+            {
                 Some(command)
             }
             _ => None,
         }
+    }
+
+    /// Whether a loop calls the command's function only as a test, so that a death in it came from another caller.
+    fn only_tests(&self, command: &Command) -> bool {
+        let mut callers = self.script.callers_of(command);
+        callers.retain(|it| self.commands.contains(&it.id));
+        self.facts().is_some() && !callers.is_empty() && callers.into_iter().all(is_tested)
     }
 
     /// Has each pass take this long, so that a loop that watches the clock needs few of them.

@@ -146,6 +146,11 @@ fn drill_switches(it: Suspect) -> Option<(Level, Draft)> {
         let steered = deciding().flat_map(|it| [study.reaching(site, it), study.sparing(site, it)]);
         steered.chain([study.answering(site, "a:1")])
     };
+    // Steering may have changed other calls too, and it may be those that turn the work on.
+    let is_its_doing = |switch: &Switch, answered: &Run| {
+        let scenario = study.with_outage(answered.scenario.clone(), site, site.usual_failure());
+        study.drill(scenario).is_some_and(|run| switch.is_on_after(&run) == Some(false))
+    };
     let is_turned_off = |switch: &Switch, answered: &Run| {
         let is_turned = |switch: &Switch, to: bool| {
             switch.is_on_after(answered) == Some(!to) && switch.is_on_after(&failed) == Some(to)
@@ -154,6 +159,7 @@ fn drill_switches(it: Suspect) -> Option<(Level, Draft)> {
         answered.is_green()
             && !it.has_failed_in(answered)
             && is_turned(switch, false)
+            && is_its_doing(switch, answered)
             && !guarded.iter().any(|(other, _)| is_turned(other, true))
     };
     let mut off = guarded.iter().filter(|(switch, _)| switch.is_on_after(&failed) == Some(false));

@@ -167,9 +167,16 @@ impl<'s> Suspect<'s> {
                 || word.starts_with("origin/")
                 || is_hash(word) && !self.study.subject.has_whole_history()
         };
+        let fails_first = |word: &String| {
+            let earlier =
+                self.study.sites_in(self.script).filter(|it| it.command < self.command.id);
+            let mut same =
+                earlier.filter(|it| it.name() == "git diff" && it.call.argv.contains(word));
+            same.any(|it| Suspect::of(self.study, it).ends_script())
+        };
         self.site.name() == "git diff"
             && !self.site.profile.status_is_answer
-            && self.site.call.argv.iter().any(names_commit)
+            && self.site.call.argv.iter().any(|word| names_commit(word) && !fails_first(word))
     }
 
     /// Whether it can fail with nothing wrong in the code.

@@ -168,9 +168,12 @@ impl Job<'_> {
         if let Some(Image { launch, script: Some(script), .. }) = self.programs.started_by(caller)
             && let Some(Running { footprint, .. }) = self.launches.get_mut(launch)
         {
+            // It leaves each sourced file and an exit trap in turn, but the first departure is the cause.
+            if self.last_to_leave.replace(caller) == Some(caller) {
+                return;
+            }
             let is_sourced = source.contains(['/', '.']) && base_name(&source) != base_name(script);
-            let file =
-                if is_sourced { self.files.script_name(source.as_ref()) } else { script.clone() };
+            let file = if is_sourced { self.files.sourced_name(&source) } else { script.clone() };
             footprint.script_exits.retain(|(known, _)| *known != file);
             return footprint
                 .script_exits
@@ -188,7 +191,7 @@ impl Job<'_> {
         let command =
             self.subshell_exit.take().filter(is_same_place).map_or(command, |(_, inner)| inner);
         if self.files.is_sourced(&source, &running.launch.argv) {
-            let file = self.files.script_name(source.as_ref());
+            let file = self.files.sourced_name(&source);
             let exit = EarlyExit { cause, line: Some(line), command };
             running.early_exit.get_or_insert(EarlyExit { line: None, ..exit.clone() });
             return running.footprint.script_exits.push((file, exit));

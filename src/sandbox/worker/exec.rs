@@ -252,7 +252,7 @@ impl Job<'_> {
             (None, _, Some((source, line))) => {
                 let snapped = sites::snap(all.clone(), argv, None)
                     .or_else(|| sites::snap(all, std::slice::from_ref(&source), None));
-                let script = in_file(self.files.script_name(source.as_ref()), line);
+                let script = in_file(self.files.sourced_name(&source), line);
                 (snapped, Site { script, ..Site::default() })
             }
             (Some(_), Some(script), position) => {
@@ -260,7 +260,7 @@ impl Job<'_> {
                     Some((source, line)) if base_name(&source) == base_name(script) => {
                         in_file(script.clone(), line)
                     }
-                    Some((source, line)) => in_file(self.files.script_name(source.as_ref()), line),
+                    Some((source, line)) => in_file(self.files.sourced_name(&source), line),
                     None => Some(ScriptLine { file: script.clone(), line: None }),
                 };
                 (None, Site { script, lines: parent.site.lines, fed: false })

@@ -45,6 +45,8 @@ pub struct Job<'a> {
     pub forks: u32,
     /// The line and command at which a subshell last stopped early.
     pub subshell_exit: Option<(u32, String)>,
+    /// The process in which a repository's script last stopped early.
+    pub last_to_leave: Option<Caller>,
     pub last_progress: Instant,
     pub terminal: Option<Terminal>,
     /// For reading the launches' output.
@@ -84,6 +86,7 @@ impl<'a> Job<'a> {
             calls_begun: 0,
             forks: 0,
             subshell_exit: None,
+            last_to_leave: None,
             last_progress: Instant::now(),
             terminal: None,
             buffer: vec![0; 1 << 16],

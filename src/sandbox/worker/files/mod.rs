@@ -161,6 +161,15 @@ impl<'a> Files<'a> {
         self.display(within.min_by_key(|it| it.as_os_str().len()).unwrap_or(&whole))
     }
 
+    /// The name of a sourced file, which bash knows by the path that it was given in some folder.
+    pub fn sourced_name(&self, source: &str) -> String {
+        let name = self.script_name(source.as_ref());
+        let is_it = |known: &&String| Path::new(known).ends_with(&name);
+        let known =
+            self.noticed.sourced.get(&name).or_else(|| self.noticed.sourced.iter().find(is_it));
+        known.cloned().unwrap_or(name)
+    }
+
     /// Whether the file that a shell is reading is another than the script among its arguments.
     pub fn is_sourced(&self, source: &str, argv: &[String]) -> bool {
         source.contains(['/', '.']) && argv.iter().all(|argument| self.plain(argument) != source)

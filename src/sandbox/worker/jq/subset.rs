@@ -15,16 +15,29 @@ const BUILTINS: [&str; 3] = [
     "select map any all join has test split contains startswith endswith sort_by unique_by group_by max_by index",
     "any all sub gsub test",
 ];
+/// As the name of a variable, each is an error in 1.6 or has a value of its own.
+const RESERVED: &str =
+    "as def if then elif else end and or reduce foreach try catch label break module ARGS __loc__";
 
 pub fn parse<'a>(text: &'a str, is_given: &dyn Fn(&str) -> bool) -> Option<Filter<'a>> {
-    // Versions differ in what is a space, and in where a comment ends.
-    let is_doubtful = |it: char| it == '#' || it.is_whitespace() && !" \n\t".contains(it);
-    // `.a.[0]` came with jq 1.7.
-    let is_new = text.match_indices(".[").any(|(at, _)| {
-        text[..at].trim_end().ends_with(|it: char| it.is_alphanumeric() || "_.?\")]}".contains(it))
-    });
-    (text.len() <= LONGEST && !text.contains(is_doubtful) && !is_new).then_some(())?;
+    (text.len() <= LONGEST && !is_doubtful(text)).then_some(())?;
     jaq_core::load::parse(text, |parser| parser.term()).filter(|it| compiles(it, is_given))
+}
+
+/// Whether versions may cut the text into different tokens.
+fn is_doubtful(text: &str) -> bool {
+    let is_odd_space = |it: char| it.is_whitespace() && !" \n\t".contains(it);
+    let ends_term = |it: char| it.is_alphanumeric() || "_.?\")]}".contains(it);
+    // `.a.[0]` came with 1.7, and 1.6 takes `.e2` for a number.
+    let is_odd_dot = |(at, _): (usize, &str)| {
+        let (before, after) = (text[..at].trim_end(), &text[at + 1..]);
+        after.trim_start().starts_with('[') && before.ends_with(ends_term)
+            || matches!(after.as_bytes(), [b'e' | b'E', b'0'..=b'9' | b'+' | b'-', ..])
+    };
+    text.contains(is_odd_space)
+        || text.contains('#')
+        || text.contains("?//")
+        || text.match_indices('.').any(is_odd_dot)
 }
 
 fn compiles(filter: &Filter, is_given: &dyn Fn(&str) -> bool) -> bool {
@@ -35,7 +48,7 @@ fn compiles(filter: &Filter, is_given: &dyn Fn(&str) -> bool) -> bool {
     match filter {
         Term::Id | Term::Arr(None) => true,
         Term::Num(digits) => digits.parse::<u64>().is_ok_and(|it| it.to_string() == *digits),
-        Term::Var(name) => is_given(&name[1..]),
+        Term::Var(name) => is_given(&name[1..]) && RESERVED.split(' ').all(|it| it != &name[1..]),
         Term::Arr(Some(items)) => all(&[items]),
         Term::Str(None, parts) => parts.iter().all(|part| match part {
             StrPart::Term(inner) => all(&[inner]),

@@ -152,6 +152,9 @@ fn all_else_is_left_to_the_real_jq() {
     assert_eq!(ours(&["-e", ".b // empty"], INPUT), None);
     assert_eq!(ours(&["-e", ".b"], ""), None);
     assert_eq!(ours(&["-s", ".b"], INPUT), None);
+    for filter in ["$label", ".a?//1", ".e2", ".a.list. [0]"] {
+        assert_eq!(ours(&["--arg", "label", "x", filter], INPUT), None, "{filter}");
+    }
 }
 
 #[test]
