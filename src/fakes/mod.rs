@@ -22,6 +22,7 @@ mod tests;
 mod web;
 mod wget;
 
+pub use args::listed;
 #[cfg(feature = "cli")]
 pub use catalogue::real_programs;
 pub use catalogue::treatment;
@@ -33,7 +34,7 @@ pub use profile::{Effect, Profile, profile, request};
 pub use sleep::sleep_time;
 pub use web::names_messenger;
 
-use args::{listed, split_program};
+use args::split_program;
 use web::names_stdin;
 
 /// What the call `argv` does.

@@ -115,18 +115,12 @@ impl Display for Printed<'_> {
 
 impl ToHtml for Section {
     fn append_html_to(&self, output: &mut Output) {
-        output.push(self.drawn());
-    }
-}
-
-impl Section {
-    fn drawn(&self) -> Html {
         let headings: Vec<_> = self.headings.iter().map(String::as_str).collect();
-        html! {
+        output.push(html! {
             h2 { (text(&self.title)) }
             @if !self.rows.is_empty() { (table(&headings, self.rows.clone())) }
             (notes(&self.notes))
-        }
+        });
     }
 }
 

@@ -65,11 +65,13 @@ fn subcommands<'s>(script: &Script, all: &'s [Script]) -> Option<Vec<&'s str>> {
     let restarts = |it: &Command| {
         it.argv().first().is_some_and(|word| word.reads("0") || word.reads("BASH_SOURCE"))
     };
-    let has_other_ways_in =
-        script.text.contains(";&") || script.hints.commands.iter().any(restarts);
+    // Either leads into another subcommand's arm.
+    if script.text.contains(";&") || script.hints.commands.iter().any(restarts) {
+        return None;
+    }
     let first_argument = |starter: &'s Command| {
         let mut from_name = starter.words.iter().skip_while(|word| !word.text.contains(name));
-        from_name.nth(1)?.literal.as_deref().filter(|it| !it.is_empty() && !has_other_ways_in)
+        from_name.nth(1)?.literal.as_deref().filter(|it| !it.is_empty())
     };
     let starters = all.iter().flat_map(|outer| outer.starters_of(script));
     starters.map(first_argument).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())

@@ -136,6 +136,7 @@ impl<'a> Study<'a> {
         } else {
             run
         };
+        let known = (self.scripts.len(), self.sites.len());
         let started = &run.step().footprint.scripts;
         let callers = run.step().calls.iter().filter_map(|call| Some(&call.script.as_ref()?.file));
         for file in started.iter().chain(&run.step().footprint.sourced).chain(callers) {
@@ -171,7 +172,9 @@ impl<'a> Study<'a> {
                 None => self.sites.push(site()),
             }
         }
-        self.live = live_commands(&self.scripts, &self.sites);
+        if self.live.is_empty() || known != (self.scripts.len(), self.sites.len()) {
+            self.live = live_commands(&self.scripts, &self.sites);
+        }
         Ok(run)
     }
 

@@ -66,14 +66,8 @@ impl Scale {
 
 impl ToHtml for Chart {
     fn append_html_to(&self, output: &mut Output) {
-        output.push(self.drawn());
-    }
-}
-
-impl Chart {
-    fn drawn(&self) -> Html {
         let marks = self.marks();
-        html! {
+        output.push(html! {
             figure.chart {
                 figcaption {
                     b { (text(&self.title)) }
@@ -84,7 +78,7 @@ impl Chart {
                 @if marks.iter().all(Vec::is_empty) { p.quiet { "No data" } }
                 @else { div.scrolls { (self.plot(&marks)) } }
             }
-        }
+        });
     }
 }
 

@@ -4,6 +4,7 @@ mod alerts;
 mod checks;
 mod deploys;
 mod groups;
+mod shapes;
 
 use stepdrill::{Level, run_check};
 

@@ -4,6 +4,8 @@ use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Term};
 use jaq_core::path::Part;
 
+use crate::fakes::listed;
+
 pub type Filter<'a> = Term<&'a str>;
 
 /// Parsing and evaluating recur as deep as a filter nests.
@@ -48,7 +50,7 @@ fn compiles(filter: &Filter, is_given: &dyn Fn(&str) -> bool) -> bool {
     match filter {
         Term::Id | Term::Arr(None) => true,
         Term::Num(digits) => digits.parse::<u64>().is_ok_and(|it| it.to_string() == *digits),
-        Term::Var(name) => is_given(&name[1..]) && RESERVED.split(' ').all(|it| it != &name[1..]),
+        Term::Var(name) => is_given(&name[1..]) && !listed(RESERVED, &name[1..]),
         Term::Arr(Some(items)) => all(&[items]),
         Term::Str(None, parts) => parts.iter().all(|part| match part {
             StrPart::Term(inner) => all(&[inner]),
@@ -76,7 +78,7 @@ fn compiles(filter: &Filter, is_given: &dyn Fn(&str) -> bool) -> bool {
         }
         Term::Call(name, arguments) => {
             let names = BUILTINS.get(arguments.len()).copied().unwrap_or_default();
-            names.split_whitespace().any(|it| it == *name) && arguments.iter().all(|it| all(&[it]))
+            listed(names, name) && arguments.iter().all(|it| all(&[it]))
         }
         Term::Path(head, path) => {
             let is_plain = |part: &Part<Filter>| match part {

@@ -169,4 +169,5 @@ fn only_a_call_whose_inputs_are_all_known_is_an_invocation() {
     for call in ["env.HOME", "-n inputs", "-f filter.jq", "--slurpfile a b .", "now", ""] {
         assert_eq!(reads(call), None, "{call}");
     }
+    assert!(Invocation::of(&["sed".into(), "p".into()]).is_none());
 }
