@@ -21,7 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["-Crelocation-model=static", "-Clink-arg=-static", "-Clink-arg=-nostartfiles"];
     compile(&target, "stubs/relay.rs", "relay", &freestanding)?;
     // Every program that a script starts loads the shim, so it gets as few mappings as possible.
-    let compact = ["--crate-type=cdylib", "-Clink-arg=-nostartfiles", "-Crelro-level=off"];
+    // Binding a symbol late would have each fork of bash do it again.
+    let compact = ["--crate-type=cdylib", "-Clink-arg=-nostartfiles", "-Clink-arg=-Wl,-z,now,-z,norelro"];
     compile(&target, "stubs/shim/lib.rs", "shim.so", &compact)
 }
 

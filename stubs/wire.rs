@@ -59,6 +59,12 @@ pub const STEP: u32 = 2;
 pub const RELAYED: u32 = 4;
 /// The program is to make its stdin its controlling terminal.
 pub const TERMINAL: u32 = 8;
+/// The program is to wait before its `main`, and to fork for each order on its stdin.
+pub const STANDBY: u32 = 16;
+
+/// An order is a count of arguments, then C strings: the directory, the arguments and the environment.
+pub const ORDER_BYTES: usize = 32 << 10;
+pub const ORDER_WORDS: usize = 512;
 
 /// Tells a program who it is. The value is a [`Ticket`], as three numbers of eight hex digits.
 pub const TICKET_PREFIX: &[u8] = b"STEPDRILL_TICKET=";

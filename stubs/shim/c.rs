@@ -5,9 +5,18 @@ use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 /// A list of C strings that ends in null.
 pub type Strings = *const *const c_char;
 
-pub const SYS_IOCTL: c_long = if cfg!(target_arch = "x86_64") { 16 } else { 29 };
-pub const SYS_EXECVE: c_long = if cfg!(target_arch = "x86_64") { 59 } else { 221 };
-pub const SYS_FSTATAT: c_long = if cfg!(target_arch = "x86_64") { 262 } else { 79 };
+const fn by_architecture(x86_64: c_long, aarch64: c_long) -> c_long {
+    if cfg!(target_arch = "x86_64") { x86_64 } else { aarch64 }
+}
+
+pub const SYS_WRITE: c_long = by_architecture(1, 64);
+pub const SYS_IOCTL: c_long = by_architecture(16, 29);
+pub const SYS_RECVMSG: c_long = by_architecture(47, 212);
+pub const SYS_CLONE: c_long = by_architecture(56, 220);
+pub const SYS_EXECVE: c_long = by_architecture(59, 221);
+pub const SYS_CHDIR: c_long = by_architecture(80, 49);
+pub const SYS_PRCTL: c_long = by_architecture(157, 167);
+pub const SYS_FSTATAT: c_long = by_architecture(262, 79);
 pub const ENOENT: c_int = 2;
 pub const EINTR: c_int = 4;
 pub const E2BIG: c_int = 7;
@@ -27,6 +36,13 @@ pub struct SigAction {
     pub restorer: usize,
 }
 
+#[repr(C)]
+pub struct PollFd {
+    pub descriptor: c_int,
+    pub wanted: i16,
+    pub found: i16,
+}
+
 /// A `timespec` or a `timeval`.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -37,12 +53,16 @@ pub struct Time {
 
 #[link(name = "c")]
 unsafe extern "C" {
-    pub static environ: Strings;
+    pub static mut environ: Strings;
     pub fn syscall(number: c_long, ...) -> c_long;
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn __sigaction(signal: c_int, action: Option<&SigAction>, old: *mut SigAction) -> c_int;
     pub fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
     pub fn close(descriptor: c_int) -> c_int;
+    pub fn dup2(descriptor: c_int, number: c_int) -> c_int;
+    pub fn poll(descriptors: *mut PollFd, count: usize, timeout: c_int) -> c_int;
+    pub fn sbrk(increment: isize) -> usize;
+    pub safe fn setsid() -> c_int;
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
     pub safe fn getuid() -> u32;

@@ -11,22 +11,34 @@ use crate::{IMAGE, PRELOAD, PRELOAD_PREFIX, acting, ask, bash, random};
 
 /// The most entries in a list that the shim has to copy.
 const MAX_ENTRIES: usize = 4096;
+const USUAL_ENTRIES: usize = 128;
 
 /// Starts the program at a path, with arguments and an environment. Gives zero or an errno.
 type Start<'a> = &'a dyn Fn(*const c_char, Strings, Strings) -> c_int;
 
+type Entries<'a> = &'a mut dyn Iterator<Item = *const c_char>;
+
 /// Calls `with` on a copy of `entries` that ends in null.
-fn with_list(
-    entries: &mut dyn Iterator<Item = *const c_char>,
+fn with_list(entries: Entries, with: &dyn Fn(Strings) -> c_int) -> c_int {
+    let too_long = |_: Entries| c::E2BIG;
+    with_room::<USUAL_ENTRIES>(entries, with, &|all| with_room::<MAX_ENTRIES>(all, with, &too_long))
+}
+
+/// Not inlined, since each page of a frame costs a new process a fault, used or not.
+#[inline(never)]
+fn with_room<const ROOM: usize>(
+    entries: Entries,
     with: &dyn Fn(Strings) -> c_int,
+    otherwise: &dyn Fn(Entries) -> c_int,
 ) -> c_int {
-    let mut list = [MaybeUninit::uninit(); MAX_ENTRIES];
+    let mut list = [null(); ROOM];
     for slot in &mut list {
-        if slot.write(entries.next().unwrap_or(null())).is_null() {
-            return with(list.as_ptr().cast());
+        match entries.next() {
+            Some(entry) => *slot = entry,
+            None => return with(list.as_ptr()),
         }
     }
-    c::E2BIG
+    otherwise(&mut list.iter().copied().chain(entries))
 }
 
 /// # Safety
@@ -80,12 +92,20 @@ unsafe fn start_path(path: *const c_char, argv: Strings, env: Strings, start: St
 unsafe fn act_in_place(argv: Strings, env: Strings) -> ! {
     const F_GETFD: c_int = 1;
     const FD_CLOEXEC: c_int = 1;
+    const POLLNVAL: i16 = 0x20;
+    let mut all: [_; 62] = core::array::from_fn(|index| c::PollFd {
+        descriptor: if index == 0 { 255 } else { index as c_int + 2 },
+        wanted: 0,
+        found: 0,
+    });
     // SAFETY: bash never runs again in this process, so nothing uses the descriptors.
     unsafe {
-        for descriptor in
-            (3..64).chain([255]).filter(|&descriptor| c::fcntl(descriptor, F_GETFD) == FD_CLOEXEC)
-        {
-            c::close(descriptor);
+        // One call tells which are open.
+        c::poll(all.as_mut_ptr(), all.len(), 0);
+        for open in all.iter().filter(|it| it.found != POLLNVAL) {
+            if c::fcntl(open.descriptor, F_GETFD) == FD_CLOEXEC {
+                c::close(open.descriptor);
+            }
         }
         acting::act(argv.cast(), env.cast())
     }

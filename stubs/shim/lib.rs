@@ -14,6 +14,7 @@ mod clock;
 mod exec;
 mod random;
 mod shortcuts;
+mod standby;
 #[path = "../wire.rs"]
 mod wire;
 
@@ -37,6 +38,18 @@ static ON_LOAD: unsafe extern "C" fn(c_int, c::Strings, c::Strings) = on_load;
 
 unsafe extern "C" fn on_load(_: c_int, _: c::Strings, env: c::Strings) {
     // SAFETY: glibc passes the environment, which lasts as long as the process.
+    unsafe { adopt(env) };
+    if has_flag(wire::STEP) {
+        ask(wire::HELLO, [0; 3]);
+    }
+}
+
+/// Becomes the program that the environment's ticket names.
+///
+/// # Safety
+/// `env` must be a list of C strings that ends in null and lasts as long as the process.
+unsafe fn adopt(env: c::Strings) {
+    // SAFETY: the caller's promise.
     for entry in unsafe { c::strings(env) } {
         if let Some(ticket) = Ticket::parse(entry.to_bytes()) {
             IMAGE.store(ticket.image, Relaxed);
@@ -45,9 +58,6 @@ unsafe extern "C" fn on_load(_: c_int, _: c::Strings, env: c::Strings) {
         } else if entry.to_bytes().starts_with(PRELOAD_PREFIX) {
             PRELOAD.store(entry.as_ptr().cast_mut(), Relaxed);
         }
-    }
-    if has_flag(wire::STEP) {
-        ask(wire::HELLO, [0; 3]);
     }
     if has_flag(wire::TERMINAL) {
         const TIOCSCTTY: u64 = 0x540e;

@@ -40,6 +40,15 @@ unsafe extern "C" fn stat(path: *const c_char, status: *mut c_void) -> c_int {
     }
 }
 
+/// glibc keeps a locale that it has loaded, so forks find it without opening a file.
+pub fn load_locale() {
+    // SAFETY: both names are C strings.
+    unsafe {
+        setlocale(LC_CTYPE, RUNNER_LOCALE.as_ptr());
+        setlocale(LC_CTYPE, c"C".as_ptr());
+    }
+}
+
 /// The runner's locale differs from `C` only in its character types, and loading the rest opens two dozen files.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn setlocale(category: c_int, name: *const c_char) -> *const c_char {

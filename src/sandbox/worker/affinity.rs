@@ -21,32 +21,33 @@ pub fn move_to_another_core(child: Pid) {
 
 /// Speed is all that depends on it, so a refusal is ignored.
 pub struct Pinning {
-    threads: [Pid; 2],
+    threads: Vec<Pid>,
     allowed: CpuSet,
     since: Instant,
 }
 
 impl Pinning {
     pub fn to_current_core(spawner: Pid) -> Option<Self> {
-        let threads = [getpid(), spawner];
+        let threads: Vec<_> = [getpid(), spawner].into_iter().chain(tree::apart()).collect();
         let allowed = sched_getaffinity(threads[0]).ok()?;
         let mut one = CpuSet::new();
         one.set(sched_getcpu().ok()?).ok()?;
-        threads.into_iter().for_each(|thread| _ = sched_setaffinity(thread, &one));
+        threads.iter().for_each(|&thread| _ = sched_setaffinity(thread, &one));
         Some(Self { threads, allowed, since: Instant::now() })
     }
 
     pub fn is_overdue(&self) -> bool {
         self.since.elapsed() > SHORT_JOB
     }
+
+    /// Ends it while the job goes on.
+    pub fn release_scripts(mut self) {
+        self.threads.extend(tree::descendants(getpid()));
+    }
 }
 
 impl Drop for Pinning {
     fn drop(&mut self) {
-        let scripts = if tree::has_children() { tree::descendants(getpid()) } else { Vec::new() };
-        self.threads
-            .into_iter()
-            .chain(scripts)
-            .for_each(|pid| _ = sched_setaffinity(pid, &self.allowed));
+        self.threads.iter().for_each(|&pid| _ = sched_setaffinity(pid, &self.allowed));
     }
 }

@@ -136,6 +136,8 @@ impl<'a> Job<'a> {
 
 impl Drop for Job<'_> {
     fn drop(&mut self) {
-        tree::kill_all();
+        if !self.tree.is_empty() {
+            tree::kill_all();
+        }
     }
 }

@@ -26,6 +26,7 @@ mod schedule;
 mod scratch;
 mod sites;
 mod spawner;
+mod standby;
 mod start;
 mod symptoms;
 mod terminal;
@@ -161,7 +162,7 @@ fn serve(parent: &Parent) -> io::Result<()> {
     readable.extend(
         landlock::SYSTEM.iter().map(PathBuf::from).chain([scratch.relay(), scratch.shim()]),
     );
-    let confining = Spawner::start(level, scratch.root().into(), readable.clone())?;
+    let confining = Spawner::start(level, &scratch, readable.clone())?;
     let root = scratch.root().to_string_lossy().into();
     parent.send(&Reply::Ready {
         root,

@@ -5,7 +5,6 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 
 use super::agenda::{Due, Turn};
 use super::job::Job;
@@ -52,7 +51,9 @@ impl Job<'_> {
             {
                 self.limit.get_or_insert(Limit::RealTime(self.limits.real_time));
             }
-            self.pinning.take_if(|pinning| pinning.is_overdue());
+            if let Some(pinning) = self.pinning.take_if(|pinning| pinning.is_overdue()) {
+                pinning.release_scripts();
+            }
             if let Some(limit) = self.limit.take() {
                 self.give_up(&limit);
             }
@@ -162,13 +163,7 @@ impl Job<'_> {
     }
 
     pub fn reap(&mut self) {
-        loop {
-            let (pid, status) =
-                match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
-                    Ok(WaitStatus::Exited(pid, status)) => (pid, status),
-                    Ok(WaitStatus::Signaled(pid, signal, _)) => (pid, 128 + signal as i32),
-                    _ => return,
-                };
+        while let Some((pid, status)) = tree::reap_one() {
             if let Some(id) =
                 self.find_launch(|running| running.pid == Some(pid) && running.end.is_none())
             {

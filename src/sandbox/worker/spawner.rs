@@ -3,7 +3,7 @@
 
 use std::ffi::CString;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::{io, thread};
 
@@ -12,14 +12,20 @@ use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{Pid, gettid};
 
 use super::notify::Listener;
-use super::{filter, isolate, landlock, while_doing};
+use super::scratch::Scratch;
+use super::standby::Standby;
+use super::wire::{self, Ticket};
+use super::{filter, isolate, landlock, tree, while_doing};
+use crate::sandbox::local::on_this_machine;
 use crate::trace::Sandbox;
 
-/// A process to start in the worker's current directory.
+/// A process to start.
 pub struct Order {
     pub program: PathBuf,
     pub argv: Vec<CString>,
     pub env: Vec<CString>,
+    /// The worker's own.
+    pub directory: PathBuf,
     /// Its stdin, stdout and stderr.
     pub streams: [OwnedFd; 3],
 }
@@ -29,29 +35,30 @@ pub struct Spawner {
     started: Receiver<nix::Result<Pid>>,
     /// The thread whose children the steps are.
     pub thread: Pid,
+    pub standby: Option<Standby>,
 }
 
 impl Spawner {
     /// The function that this gives waits until the thread is confined.
     pub fn start(
         level: Sandbox,
-        root: PathBuf,
+        scratch: &Scratch,
         readable: Vec<PathBuf>,
-    ) -> io::Result<impl FnOnce() -> io::Result<(Self, Listener)>> {
+    ) -> io::Result<impl FnOnce() -> io::Result<(Self, Listener)> + use<>> {
+        let (root, shim) = (scratch.root().to_owned(), scratch.shim());
         let (orders, inbox) = sync_channel::<Order>(1);
         let (outbox, started) = sync_channel(1);
         let (report, confined) = sync_channel(1);
+        let bash = on_this_machine("bash");
         thread::Builder::new().spawn(move || {
-            let confine = || -> io::Result<(Pid, OwnedFd)> {
+            let confine = || -> io::Result<_> {
                 isolate::drop_capabilities()?;
                 if level != Sandbox::Off {
                     landlock::confine(&root, &readable)?;
                 }
-                Ok((
-                    gettid(),
-                    filter::install(level != Sandbox::Off)
-                        .map_err(while_doing("install the seccomp filter"))?,
-                ))
+                let filter = filter::install(level != Sandbox::Off);
+                let listener = Listener::new(filter.map_err(while_doing("install the seccomp filter"))?);
+                Ok((gettid(), bash.and_then(|bash| Standby::start(bash, &shim, &listener)), listener))
             };
             let _ = report.send(confine());
             for order in inbox {
@@ -59,8 +66,9 @@ impl Spawner {
             }
         })?;
         Ok(move || {
-            let (thread, listener) = confined.recv().map_err(io::Error::other)??;
-            Ok((Self { orders, started, thread }, Listener::new(listener)))
+            let (thread, standby, listener) = confined.recv().map_err(io::Error::other)??;
+            standby.iter().for_each(|standby| tree::set_apart(standby.pid));
+            Ok((Self { orders, started, thread, standby }, listener))
         })
     }
 
@@ -70,7 +78,13 @@ impl Spawner {
     }
 }
 
-fn spawn(order: Order) -> nix::Result<Pid> {
+/// The entries of the environment that load the shim and tell it who it is.
+pub fn own_variables(ticket: Ticket, shim: &Path) -> [CString; 2] {
+    let preload = [b"LD_PRELOAD=", shim.as_os_str().as_encoded_bytes()].concat();
+    [ticket.entry()[..wire::TICKET_ENTRY_LEN].to_vec(), preload].map(|entry| CString::new(entry).unwrap_or_default())
+}
+
+pub fn spawn(order: Order) -> nix::Result<Pid> {
     let mut actions = PosixSpawnFileActions::init()?;
     for (stream, number) in order.streams.iter().zip(0..) {
         actions.add_dup2(stream.as_raw_fd(), number)?;

@@ -12,7 +12,7 @@ use super::files::Found;
 use super::job::Job;
 use super::launch::{Running, Stream};
 use super::notify::Caller;
-use super::spawner::Order;
+use super::spawner::{Order, own_variables};
 use super::terminal::Terminal;
 use super::{while_doing, wire};
 use crate::sandbox::channel::Reply;
@@ -34,11 +34,10 @@ impl Job<'_> {
     fn start(&mut self, id: LaunchId) -> io::Result<Result<(), String>> {
         let directory = self.launches[&id].launch.directory.clone();
         let folder = self.files.locate_folder(Path::new(&directory));
-        if !folder.is_ok_and(|folder| {
-            folder.found == Found::Folder && chdir(&self.files.real(&folder.path)).is_ok()
-        }) {
+        let entered = folder.ok().filter(|folder| folder.found == Found::Folder);
+        let Some(directory) = entered.map(|it| self.files.real(&it.path)).filter(|it| chdir(it).is_ok()) else {
             return Ok(Err(format!("the working directory '{directory}' does not exist")));
-        }
+        };
         let (program, mut ticket) = match self.first_image(id)? {
             Ok(started) => started,
             Err(reason) => return Ok(Err(reason)),
@@ -47,19 +46,13 @@ impl Job<'_> {
         if running.launch.on_terminal {
             ticket.flags |= wire::TERMINAL;
         }
-        let ours = [
-            String::from_utf8_lossy(&ticket.entry()[..wire::TICKET_ENTRY_LEN]).into_owned(),
-            format!("LD_PRELOAD={}", self.machine.scratch.shim().display()),
-        ];
         let theirs = running.launch.env.iter().filter(|(name, _)| name != "LD_PRELOAD");
         let has_tmpdir = theirs.clone().any(|(name, _)| name == "TMPDIR");
         let tmpdir =
             (!has_tmpdir).then(|| format!("TMPDIR={}/tmp", self.machine.scratch.root().display()));
-        let env = ours
-            .into_iter()
-            .chain(tmpdir)
-            .chain(theirs.map(|(name, value)| format!("{name}={value}")));
         let c_string = |text: String| CString::new(text.replace('\0', "")).unwrap_or_default();
+        let env = tmpdir.into_iter().chain(theirs.map(|(name, value)| format!("{name}={value}")));
+        let ours = own_variables(ticket, &self.machine.scratch.shim());
         let (ends, streams) = if running.launch.on_terminal {
             let (terminal, ends) = Terminal::open(id)?;
             self.terminal = Some(terminal);
@@ -71,10 +64,13 @@ impl Job<'_> {
         let order = Order {
             program,
             argv: running.launch.argv.iter().cloned().map(c_string).collect(),
-            env: env.map(c_string).collect(),
+            env: ours.into_iter().chain(env.map(c_string)).collect(),
+            directory,
             streams: ends,
         };
-        match self.machine.spawner.spawn(order)? {
+        let spawner = &self.machine.spawner;
+        let forked = spawner.standby.as_ref().and_then(|standby| standby.fork(&order));
+        match forked.map_or_else(|| spawner.spawn(order), |pid| Ok(Ok(pid)))? {
             Ok(pid) => {
                 (running.pid, running.streams, self.speaker) =
                     (Some(pid), streams, Some(Caller(pid)))
@@ -82,7 +78,7 @@ impl Job<'_> {
             Err(error @ (Errno::E2BIG | Errno::ENOEXEC)) => return Ok(Err(error.desc().into())),
             Err(error) => return Err(while_doing("start the shell")(error)),
         }
-        running.shim_loaded = ticket.flags & wire::STEP == 0;
+        running.shim_loaded = forked.is_some() || ticket.flags & wire::STEP == 0;
         Ok(Ok(()))
     }
 }

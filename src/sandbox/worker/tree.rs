@@ -3,17 +3,29 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use libc::c_long;
-use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpgid, getpid};
 
 use super::wire;
 
 /// Files of more tasks than this are not kept open.
 const MAX_WATCHED: usize = 128;
+
+/// The standby shell, which is the worker's child but belongs to no job. Zero if there is none.
+static APART: AtomicI32 = AtomicI32::new(0);
+
+pub fn set_apart(standby: Pid) {
+    APART.store(standby.as_raw(), Relaxed);
+}
+
+pub fn apart() -> Option<Pid> {
+    Some(APART.load(Relaxed)).filter(|&pid| pid != 0).map(Pid::from_raw)
+}
 
 pub struct Tree {
     /// The lists of children of the worker's threads: orphans, and the steps.
@@ -65,7 +77,8 @@ fn reread(file: &File) -> Option<String> {
 }
 
 fn pids(list: &str) -> impl Iterator<Item = Pid> {
-    list.split_whitespace().filter_map(|pid| pid.parse().ok()).map(Pid::from_raw)
+    let all = list.split_whitespace().filter_map(|pid| pid.parse().ok()).map(Pid::from_raw);
+    all.filter(|&pid| apart() != Some(pid))
 }
 
 /// The state letter and the parent.
@@ -103,7 +116,7 @@ pub fn descendants(top: Pid) -> Vec<Pid> {
 /// Whether a script started this process.
 pub fn owns(pid: Pid) -> bool {
     let worker = getpid();
-    std::iter::successors(status(pid), |&(_, parent)| status(parent))
+    apart() != Some(pid) && std::iter::successors(status(pid), |&(_, parent)| status(parent))
         .any(|(_, parent)| parent == worker)
 }
 
@@ -112,18 +125,25 @@ pub fn owns_group(group: Pid) -> bool {
     descendants(getpid()).into_iter().any(|pid| getpgid(Some(pid)) == Ok(group))
 }
 
-pub fn has_children() -> bool {
-    waitid(Id::All, WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT)
-        != Err(Errno::ECHILD)
+/// A child that has ended, with its exit status.
+pub fn reap_one() -> Option<(Pid, i32)> {
+    let (pid, status) = match waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) {
+        Ok(WaitStatus::Exited(pid, status)) => (pid, status),
+        Ok(WaitStatus::Signaled(pid, signal, _)) => (pid, 128 + signal as i32),
+        _ => return None,
+    };
+    // Its number may now go to a script.
+    let _ = APART.compare_exchange(pid.as_raw(), 0, Relaxed, Relaxed);
+    Some((pid, status))
 }
 
 /// Kills and reaps every process of the job.
 pub fn kill_all() {
-    while waitpid(None, Some(WaitPidFlag::WNOHANG | WaitPidFlag::__WALL)) != Err(Errno::ECHILD) {
-        for pid in descendants(getpid()) {
-            let _ = kill(pid, Signal::SIGKILL);
-        }
+    // Orphans go to the worker, so while any is alive, one is its child.
+    while let left @ [_, ..] = &descendants(getpid())[..] {
+        left.iter().for_each(|&pid| _ = kill(pid, Signal::SIGKILL));
         std::thread::yield_now();
+        while reap_one().is_some() {}
     }
 }
 
@@ -191,6 +211,10 @@ impl Tree {
             .filter_map(reread)
             .flat_map(|list| pids(&list).collect::<Vec<_>>())
             .collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.top_level().is_empty()
     }
 
     /// Whether there was a moment at which every process was blocked.
