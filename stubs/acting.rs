@@ -8,6 +8,9 @@ use crate::wire::{self, Mailbox, Ticket};
 /// The relay itself broke down.
 pub const BROKEN: i64 = 125;
 const EINTR: i64 = -4;
+const ECHILD: i64 = -10;
+/// `WNOHANG | WEXITED | WNOWAIT | __WALL`.
+const ONLY_LOOK: u64 = 0x4100_0005;
 const SIGKILL: u64 = 9;
 const SIGCHLD: u64 = 17;
 const PR_SET_PDEATHSIG: u64 = 1;
@@ -22,6 +25,7 @@ mod number {
     pub const WAIT4: u64 = 61;
     pub const PRCTL: u64 = 157;
     pub const EXIT_GROUP: u64 = 231;
+    pub const WAITID: u64 = 247;
     pub const DUP3: u64 = 292;
 }
 
@@ -35,6 +39,7 @@ mod number {
     pub const WAIT4: u64 = 260;
     pub const PRCTL: u64 = 167;
     pub const EXIT_GROUP: u64 = 94;
+    pub const WAITID: u64 = 95;
     pub const DUP3: u64 = 24;
 }
 
@@ -79,13 +84,14 @@ pub unsafe fn act(argv: *const u64, env: *const u64) -> ! {
         };
         let data = (&raw mut (*mailbox).data) as u64;
         (*mailbox).len = env as i64;
+        let is_childless = syscall(number::WAITID, 0, 0, 0, ONLY_LOOK, 0) == ECHILD;
         loop {
             let action = syscall(
                 number::IOCTL,
                 u64::MAX,
                 wire::MAGIC.into(),
                 wire::NEXT,
-                ticket.image.into(),
+                u64::from(ticket.image) | if is_childless { wire::CHILDLESS } else { 0 },
                 mailbox as u64,
             );
             let len = (*mailbox).len;

@@ -9,7 +9,7 @@ pub const MAGIC: u32 = 0x5d11_d211;
 
 /// `(*mut Exec)`: which program should start instead? Answers [`START`] or [`UNWRAP`].
 pub const EXEC: u64 = 1;
-/// `(image, *mut Mailbox)`: what does this fake do next?
+/// `(image, *mut Mailbox)`: what does this fake do next? [`CHILDLESS`] may be added to the image.
 pub const NEXT: u64 = 2;
 /// `(image)`: nanoseconds since 1970.
 pub const NOW: u64 = 3;
@@ -23,6 +23,9 @@ pub const LEAVING: u64 = 6;
 pub const LOCATE: u64 = 7;
 /// `()`: the shim is loaded.
 pub const HELLO: u64 = 8;
+
+/// Saves the worker a look in `/proc`.
+pub const CHILDLESS: u64 = 1 << 32;
 
 pub const START: i64 = 0;
 pub const UNWRAP: i64 = 1;

@@ -209,7 +209,6 @@ impl JobRun<'_, '_> {
             }
         }
         let collect = COMMAND_FILES.map(|(key, _)| contexts.text(&["github", key]));
-        collect.iter().for_each(|path| self.machine.write(path.clone(), ""));
         if underway.trace.script.is_none() {
             underway.trace.script = Some(script.text.clone());
             underway.trace.script_lines.clone_from(&script.lines);

@@ -43,6 +43,10 @@ pub fn widens(name: &str) -> bool {
     find(name).is_some_and(|program| !needs(&program).iter().all(is_open))
 }
 
+pub fn is_in_system_folder(path: &Path) -> bool {
+    path.file_name().is_some() && path.parent().is_some_and(|folder| SYSTEM_FOLDERS.iter().any(|system| folder == *system))
+}
+
 /// A program in the system's folders.
 pub fn on_this_machine(name: &str) -> Option<PathBuf> {
     SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.is_file())

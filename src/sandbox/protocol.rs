@@ -57,7 +57,7 @@ pub struct Launch {
     /// The script, if it is one for bash or sh. The worker gets only its [`CallSite`]s.
     #[serde(skip)]
     pub script: String,
-    /// Files to read, and then remove, when the process has finished.
+    /// Files of one folder that start empty. They are read, and then removed, when the process has finished.
     pub collect: Vec<String>,
     /// Whether it gets a pseudo-terminal in place of pipes. The session then only serves
     /// [`Session::converse`](super::Session::converse).

@@ -18,7 +18,7 @@ use super::sites::{self, base_name};
 use super::wire::{self, Ticket};
 use crate::fakes::{self, Treatment};
 use crate::sandbox::LaunchId;
-use crate::sandbox::local::{SYSTEM_FOLDERS, on_this_machine};
+use crate::sandbox::local::{is_in_system_folder, on_this_machine};
 use crate::shell::{SHELLS, script_operand};
 use crate::trace::{Fault, Origin, ScriptLine};
 
@@ -161,18 +161,15 @@ impl Job<'_> {
         image: &mut Image,
     ) -> nix::Result<Program> {
         let name = base_name(&image.argv[0]).to_owned();
-        let located = self.files.locate(path, true)?;
-        if let Some((real, start)) = self.files.start_of_file(path) {
+        let located = self.files.locate_program(path)?;
+        if let Some((real, start)) = self.files.start_of(&located) {
             let program = self.programs.by_content(&name, real, &start);
             if matches!(&program, Program::Real { path, timed: true } if self.files.is_own(path)) {
                 image.script = Some(self.files.script_name(&located.path));
             }
             return Ok(program);
         }
-        let in_system_folder = located
-            .path
-            .parent()
-            .is_some_and(|folder| SYSTEM_FOLDERS.iter().any(|system| folder == *system));
+        let in_system_folder = is_in_system_folder(&located.path);
         let is_helper = || {
             image.parent.is_some_and(|parent| {
                 self.programs.image(parent).is_ok_and(|parent| parent.is_foreign)
@@ -215,7 +212,7 @@ impl Job<'_> {
         image.subject_at = at;
         let (located, script_name) =
             (self.files.locate(&script, true)?, base_name(&image.argv[at]));
-        let is_real = match self.files.start_of_file(&script) {
+        let is_real = match self.files.start_of(&located) {
             Some((_, start)) => {
                 !fakes::is_placeholder(&start)
                     && fakes::treatment(script_name) != Treatment::ToolWrapper

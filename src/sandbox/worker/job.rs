@@ -52,6 +52,7 @@ pub struct Job<'a> {
     /// For reading the launches' output.
     pub buffer: Vec<u8>,
     pub pinning: Option<Pinning>,
+    has_begun: bool,
 }
 
 impl<'a> Job<'a> {
@@ -60,10 +61,6 @@ impl<'a> Job<'a> {
         setup: SessionSetup,
         local: LocalPrograms,
     ) -> io::Result<Self> {
-        if machine.level == Sandbox::Full {
-            // Makes `$$` and `$!` repeat. Only they vary on a kernel without this file.
-            let _ = std::fs::write("/proc/sys/kernel/ns_last_pid", "1999");
-        }
         let mut files = Files::new(machine, &setup)?;
         Ok(Self {
             machine,
@@ -90,13 +87,27 @@ impl<'a> Job<'a> {
             last_progress: Instant::now(),
             terminal: None,
             buffer: vec![0; 1 << 16],
-            pinning: Pinning::to_current_core(machine.spawner.thread),
+            pinning: None,
+            has_begun: false,
         })
+    }
+
+    /// Comes before the job's first process, and before any question is served. Only the first call counts.
+    pub fn begin(&mut self) {
+        if std::mem::replace(&mut self.has_begun, true) {
+            return;
+        }
+        self.machine.spawner.standby();
+        if self.machine.level == Sandbox::Full {
+            // Makes `$$` and `$!` repeat. Only they vary on a kernel without this file.
+            let _ = std::fs::write("/proc/sys/kernel/ns_last_pid", "1999");
+        }
+        self.pinning = Pinning::to_current_core(self.machine.spawner.thread);
     }
 
     pub fn write(&mut self, path: &str, content: &[u8]) -> io::Result<()> {
         let written = match path.ends_with('/') {
-            true => self.files.make_folders(path.as_ref()),
+            true => self.files.make_folders(path.as_ref()).map(drop),
             false => self.files.write_with_parents(path.as_ref(), content, 0o644),
         };
         written.map_err(|error| {

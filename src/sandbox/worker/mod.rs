@@ -41,6 +41,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, FromRawFd};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::signal::{SigSet, Signal};
@@ -115,7 +116,7 @@ struct Machine<'a> {
     parent: &'a Parent,
     scratch: Scratch,
     spawner: Spawner,
-    listener: Listener,
+    listener: Arc<Listener>,
     /// Children's exits, and requests to stop.
     signals: SignalFd,
     /// The host's files that scripts may read.
@@ -203,6 +204,7 @@ fn serve(parent: &Parent) -> io::Result<()> {
         }
         let job = job.as_mut().ok_or_else(|| io::Error::other("no session is open"))?;
         // Processes may have exited since the last turn, and the wait for this request took the signals.
+        job.begin();
         job.reap();
         let pause = if job.terminal.is_some() { job.converse()? } else { job.advance(until)? };
         parent.send(&Reply::Paused { pause, now: job.now })?;

@@ -12,6 +12,8 @@ use nix::fcntl::readlink;
 use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
 use nix::unistd::Pid;
 
+use super::wire;
+
 const PAGE: usize = 4096;
 /// The kernel's limit on one argument.
 const MAX_STRING: usize = 32 * PAGE;
@@ -24,6 +26,13 @@ pub struct Question {
     pub caller: Caller,
     pub call: libc::c_long,
     pub args: [u64; 6],
+}
+
+impl Question {
+    /// Whether it comes from a relay that has no child.
+    pub fn is_from_leaf(&self) -> bool {
+        self.call == libc::SYS_ioctl && self.args[2] == wire::NEXT && self.args[3] & wire::CHILDLESS != 0
+    }
 }
 
 pub enum Answer {

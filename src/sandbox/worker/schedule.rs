@@ -88,8 +88,7 @@ impl Job<'_> {
 
     pub fn is_still(&mut self) -> bool {
         let (agenda, listener) = (&self.agenda, &self.machine.listener);
-        let question = |process| agenda.question_of(Caller(process));
-        self.tree.is_still(|process| question(process).is_some_and(|it| listener.is_waiting(it.id)))
+        self.tree.is_still(|process| agenda.question_of(Caller(process)).filter(|it| listener.is_waiting(it.id)))
     }
 
     /// With everything blocked: gives turns and moves the clock, until a process runs or there is news for the session.

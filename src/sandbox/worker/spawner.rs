@@ -1,9 +1,11 @@
 //! A confined thread that starts every step. Landlock and seccomp are per thread and inherited, so they are set up
 //! once for all steps, while the worker's main thread stays free to supervise.
 
+use std::cell::LazyCell;
 use std::ffi::CString;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::{io, thread};
 
@@ -35,7 +37,8 @@ pub struct Spawner {
     started: Receiver<nix::Result<Pid>>,
     /// The thread whose children the steps are.
     pub thread: Pid,
-    pub standby: Option<Standby>,
+    /// It loads while the first job's files are written.
+    standby: LazyCell<Option<Standby>, Box<dyn FnOnce() -> Option<Standby>>>,
 }
 
 impl Spawner {
@@ -44,11 +47,12 @@ impl Spawner {
         level: Sandbox,
         scratch: &Scratch,
         readable: Vec<PathBuf>,
-    ) -> io::Result<impl FnOnce() -> io::Result<(Self, Listener)> + use<>> {
+    ) -> io::Result<impl FnOnce() -> io::Result<(Self, Arc<Listener>)> + use<>> {
         let (root, shim) = (scratch.root().to_owned(), scratch.shim());
         let (orders, inbox) = sync_channel::<Order>(1);
         let (outbox, started) = sync_channel(1);
         let (report, confined) = sync_channel(1);
+        let (announce, loaded) = sync_channel(1);
         let bash = on_this_machine("bash");
         thread::Builder::new().spawn(move || {
             let confine = || -> io::Result<_> {
@@ -57,19 +61,29 @@ impl Spawner {
                     landlock::confine(&root, &readable)?;
                 }
                 let filter = filter::install(level != Sandbox::Off);
-                let listener = Listener::new(filter.map_err(while_doing("install the seccomp filter"))?);
-                Ok((gettid(), bash.and_then(|bash| Standby::start(bash, &shim, &listener)), listener))
+                filter.map_err(while_doing("install the seccomp filter"))
             };
-            let _ = report.send(confine());
+            let listener = confine().map(|it| Arc::new(Listener::new(it)));
+            let for_standby = listener.as_ref().ok().cloned();
+            let _ = report.send(listener.map(|listener| (gettid(), listener)));
+            let Some(listener) = for_standby else { return };
+            let _ = announce.send(bash.and_then(|bash| Standby::start(bash, &shim, &listener)));
             for order in inbox {
                 let _ = outbox.send(spawn(order));
             }
         })?;
         Ok(move || {
-            let (thread, standby, listener) = confined.recv().map_err(io::Error::other)??;
-            standby.iter().for_each(|standby| tree::set_apart(standby.pid));
-            Ok((Self { orders, started, thread, standby }, listener))
+            let (thread, listener) = confined.recv().map_err(io::Error::other)??;
+            let standby: Box<dyn FnOnce() -> _> = Box::new(move || {
+                loaded.recv().ok()?.inspect(|standby: &Standby| tree::set_apart(standby.pid))
+            });
+            Ok((Self { orders, started, thread, standby: LazyCell::new(standby) }, listener))
         })
+    }
+
+    /// Waits until it has loaded. Until then the listener is the confined thread's.
+    pub fn standby(&self) -> Option<&Standby> {
+        self.standby.as_ref()
     }
 
     pub fn spawn(&self, order: Order) -> io::Result<nix::Result<Pid>> {

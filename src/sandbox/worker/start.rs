@@ -21,6 +21,7 @@ use crate::sandbox::{End, Launch, LaunchId};
 impl Job<'_> {
     pub fn launch(&mut self, id: LaunchId, launch: Launch) -> io::Result<()> {
         self.spent = 0;
+        self.files.promise(&launch.collect)?;
         self.launches.insert(id, Running::new(launch));
         if let Err(reason) = self.start(id)? {
             self.launches.entry(id).or_default().end =
@@ -68,17 +69,19 @@ impl Job<'_> {
             directory,
             streams: ends,
         };
+        self.begin();
         let spawner = &self.machine.spawner;
-        let forked = spawner.standby.as_ref().and_then(|standby| standby.fork(&order));
+        let forked = spawner.standby().and_then(|standby| standby.fork(&order));
         match forked.map_or_else(|| spawner.spawn(order), |pid| Ok(Ok(pid)))? {
             Ok(pid) => {
+                let running = self.launches.entry(id).or_default();
                 (running.pid, running.streams, self.speaker) =
-                    (Some(pid), streams, Some(Caller(pid)))
+                    (Some(pid), streams, Some(Caller(pid)));
+                running.shim_loaded = forked.is_some() || ticket.flags & wire::STEP == 0;
             }
             Err(error @ (Errno::E2BIG | Errno::ENOEXEC)) => return Ok(Err(error.desc().into())),
             Err(error) => return Err(while_doing("start the shell")(error)),
         }
-        running.shim_loaded = forked.is_some() || ticket.flags & wire::STEP == 0;
         Ok(Ok(()))
     }
 }

@@ -11,6 +11,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{Pid, getpgid, getpid};
 
+use super::notify::Question;
 use super::wire;
 
 /// Files of more tasks than this are not kept open.
@@ -220,18 +221,18 @@ impl Tree {
     /// Whether there was a moment at which every process was blocked.
     ///
     /// Each is seen blocked twice with its run counters unchanged, so all were blocked between the two passes.
-    pub fn is_still(&mut self, awaits_turn: impl Fn(Pid) -> bool) -> bool {
+    pub fn is_still(&mut self, awaited_turn: impl Fn(Pid) -> Option<Question>) -> bool {
         let top_level = self.top_level();
         let mut previous = std::mem::take(&mut self.watched);
         let mut seen = Vec::new();
         let mut processes = top_level.clone();
         let mut still = true;
         while still && let Some(process) = processes.pop() {
-            let is_undisturbed = !self.has_threads && !self.has_signals && awaits_turn(process);
-            // Asked again, since it may have woken to reap its last child in between.
+            let is_undisturbed = !self.has_threads && !self.has_signals;
             if is_undisturbed
-                && is_childless(process, previous.get(&process))
-                && awaits_turn(process)
+                && let Some(question) = awaited_turn(process)
+                // Asked again, since it may have woken to reap its last child in between.
+                && (question.is_from_leaf() || is_childless(process, previous.get(&process)) && awaited_turn(process).is_some())
             {
                 self.watched.extend(previous.remove_entry(&process));
                 continue;

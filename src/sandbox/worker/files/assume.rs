@@ -64,7 +64,7 @@ pub fn need_of_tool(argv: &[String], named: &str) -> Need {
 }
 
 /// Outside these, a hosted runner has much that a drill lacks.
-fn is_jobs_own(path: &Path) -> bool {
+pub fn is_jobs_own(path: &Path) -> bool {
     path.starts_with(HOME) || path.starts_with("/tmp")
 }
 

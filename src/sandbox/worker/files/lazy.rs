@@ -3,7 +3,7 @@
 //! A name appears when it is first used, or when its folder is read. A file appears hollow, with only its size, and
 //! is filled when it is opened.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,6 +22,8 @@ use crate::trace::Limit;
 pub struct Lazy {
     unlisted: HashMap<PathBuf, Unlisted>,
     hollow: HashMap<PathBuf, PathBuf>,
+    /// Empty files. Most steps touch none of their command files.
+    promised: BTreeSet<OsString>,
     withheld: HashSet<PathBuf>,
     /// Those that a runner has for certain, so that even asking for one misleads the script.
     left_out: HashSet<PathBuf>,
@@ -45,6 +47,11 @@ impl Lazy {
         self.hollow.remove(path);
     }
 
+    /// Whether the file was promised and never touched.
+    pub fn withdraw(&mut self, path: &Path) -> bool {
+        self.promised.remove(path.as_os_str())
+    }
+
     pub fn is_left_out(&self, path: &Path) -> bool {
         self.left_out.iter().any(|left_out| path.starts_with(left_out))
     }
@@ -57,15 +64,26 @@ impl Lazy {
 
 impl Files<'_> {
     pub fn check_out(&mut self, into: &Path) -> io::Result<()> {
-        self.make_folders(into)?;
-        let folder = self.locate(into, true)?.path;
+        let folder = self.make_folders(into)?;
         self.lazy.unlisted.insert(folder.clone(), Unlisted::default());
         self.lazy.left_out.insert(folder.join(".git"));
         self.checkouts.push(folder);
         Ok(())
     }
 
-    pub(super) fn bring_from_checkout(&mut self, path: &Path) {
+    /// Has empty files appear in one folder when they are first touched.
+    pub fn promise(&mut self, files: &[String]) -> io::Result<()> {
+        let Some(folder) = files.first().and_then(|it| Path::new(it).parent()) else { return Ok(()) };
+        let folder = self.make_folders(folder)?;
+        let names = files.iter().filter_map(|file| Path::new(file).file_name());
+        self.lazy.promised.extend(names.map(|name| folder.join(name).into()));
+        Ok(())
+    }
+
+    pub(super) fn bring_owed(&mut self, path: &Path) {
+        if self.lazy.withdraw(path) {
+            let _ = self.create(path, OFlag::O_EXCL, 0o644);
+        }
         let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
         let Some(folder) = self.lazy.unlisted.get_mut(folder) else { return };
         if !folder.settled.insert(name.into()) {
@@ -120,6 +138,10 @@ impl Files<'_> {
                 )));
             }
             return;
+        }
+        let is_entry = |file: &&OsString| Path::new(file).parent() == Some(path);
+        for file in self.lazy.promised.iter().filter(is_entry).cloned().collect::<Vec<_>>() {
+            self.bring_owed(file.as_ref());
         }
         let Some(Unlisted { source, settled }) = self.lazy.unlisted.remove(path) else { return };
         let mut entries: Vec<Entry> =

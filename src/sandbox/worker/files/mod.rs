@@ -26,6 +26,7 @@ pub use self::decode::PATH_CALLS;
 use self::lazy::Lazy;
 use super::Machine;
 use crate::sandbox::SessionSetup;
+use crate::sandbox::local::is_in_system_folder;
 use crate::trace::Limit;
 
 const MAX_LINKS: u32 = 40;
@@ -241,6 +242,14 @@ impl<'a> Files<'a> {
         Ok(Located { path: at, direct, found })
     }
 
+    /// Like `locate`, but while the system's folders have no private file it does not look in them.
+    pub fn locate_program(&mut self, path: &Path) -> nix::Result<Located> {
+        match !self.system_changed && is_in_system_folder(path) {
+            true => Ok(Located { path: path.into(), direct: false, found: Found::Absent }),
+            false => self.locate(path, true),
+        }
+    }
+
     /// Until there are links, a path whose folder exists needs no walk on the disk.
     fn locate_plainly(&mut self, path: &Path) -> Option<Located> {
         let inside = path.strip_prefix(self.root);
@@ -249,7 +258,7 @@ impl<'a> Files<'a> {
         // Each name that is brought in may be the first link.
         for part in inside.components() {
             at.push(matches!(part, Component::Normal(_) if !self.has_links).then_some(part)?);
-            self.bring_from_checkout(&at);
+            self.bring_owed(&at);
         }
         (!self.has_links && !is_within(&at, self.root)).then_some(())?;
         let found = self.kind_of(&at).or_else(|| {
@@ -273,7 +282,7 @@ impl<'a> Files<'a> {
     }
 
     fn bring(&mut self, path: &Path) -> Found {
-        self.bring_from_checkout(path);
+        self.bring_owed(path);
         self.kind_of(path).or_else(|| self.plant(path)).unwrap_or(Found::Absent)
     }
 
@@ -315,11 +324,19 @@ impl<'a> Files<'a> {
             .and_then(|(folder, name)| unlinkat(folder, name, UnlinkatFlags::NoRemoveDir))
     }
 
-    pub fn make_folders(&mut self, path: &Path) -> io::Result<()> {
-        let located = self.locate(path, true)?;
-        let absent: Vec<&Path> =
-            located.path.ancestors().take_while(|folder| self.kind_of(folder).is_none()).collect();
-        Ok(absent.into_iter().rev().try_for_each(|folder| self.make_folder(folder))?)
+    /// Gives the path with its links resolved.
+    pub fn make_folders(&mut self, path: &Path) -> io::Result<PathBuf> {
+        let Located { path, found, .. } = self.locate(path, true)?;
+        match found {
+            Found::Absent => self.make_folder(&path)?,
+            Found::NoFolder => {
+                let absent: Vec<&Path> =
+                    path.ancestors().take_while(|folder| self.kind_of(folder).is_none()).collect();
+                absent.into_iter().rev().try_for_each(|folder| self.make_folder(folder))?
+            }
+            _ => {}
+        }
+        Ok(path)
     }
 
     pub fn write_with_parents(&mut self, path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
@@ -327,6 +344,7 @@ impl<'a> Files<'a> {
         if let (Found::NoFolder, Some(folder)) = (located.found, located.path.parent()) {
             self.make_folders(folder)?;
         }
+        self.system_changed |= !assume::is_jobs_own(&located.path);
         self.lazy.forget_content(&located.path);
         self.create(&located.path, OFlag::O_TRUNC, mode)?.write_all(content)
     }
@@ -342,14 +360,20 @@ impl<'a> Files<'a> {
 
     /// The real path of a regular file, and its first bytes. An assumed file counts as empty.
     pub fn start_of_file(&mut self, path: &Path) -> Option<(PathBuf, Vec<u8>)> {
-        let located = self.locate(path, true).ok()?;
+        self.locate(path, true).ok().and_then(|located| self.start_of(&located))
+    }
+
+    pub fn start_of(&mut self, located: &Located) -> Option<(PathBuf, Vec<u8>)> {
         let start = self
-            .read(&located, if self.assumed.contains(&located.path) { 0 } else { START_LENGTH })?;
+            .read(located, if self.assumed.contains(&located.path) { 0 } else { START_LENGTH })?;
         Some((self.real(&located.path), start))
     }
 
     /// Takes a command file's text away.
     pub fn collect(&mut self, path: &Path) -> String {
+        if self.lazy.withdraw(self.plain(&path.to_string_lossy()).as_ref()) {
+            return String::new();
+        }
         let Ok(located) = self.locate(path, true) else { return String::new() };
         let content = self.read(&located, u64::MAX).unwrap_or_default();
         let _ = self.remove_file(&located.path);

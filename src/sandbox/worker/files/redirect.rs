@@ -15,7 +15,7 @@ use super::super::tree;
 use super::assume::{Need, need_of_tool};
 use super::decode::{Operation, PathArgument, PathCall, decode};
 use super::{Files, Found, Located, emulate, is_within};
-use crate::sandbox::local::SYSTEM_FOLDERS;
+use crate::sandbox::local::is_in_system_folder;
 use crate::trace::Limit;
 
 const STREAMS: [&str; 5] = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -205,12 +205,8 @@ impl Job<'_> {
         {
             return None;
         }
-        let folder =
-            path.parent().filter(|folder| SYSTEM_FOLDERS.iter().any(|system| folder == system));
-        if let (Some(folder), Some(name)) =
-            (folder, path.file_name().and_then(|name| name.to_str()))
-        {
-            let found = if folder == Path::new(BIN) {
+        if is_in_system_folder(path) && let Some(name) = path.file_name().and_then(|name| name.to_str()) {
+            let found = if path.parent() == Some(Path::new(BIN)) {
                 self.look_up(name)
             } else {
                 self.programs.real_path(name).filter(|_| path.exists())
