@@ -22,7 +22,7 @@ mod tests;
 mod web;
 mod wget;
 
-pub use args::listed;
+pub use args::{base_name, listed};
 #[cfg(feature = "cli")]
 pub use catalogue::real_programs;
 pub use catalogue::treatment;

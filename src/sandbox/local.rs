@@ -44,7 +44,8 @@ pub fn widens(name: &str) -> bool {
 }
 
 pub fn is_in_system_folder(path: &Path) -> bool {
-    path.file_name().is_some() && path.parent().is_some_and(|folder| SYSTEM_FOLDERS.iter().any(|system| folder == *system))
+    path.file_name().is_some()
+        && path.parent().is_some_and(|folder| SYSTEM_FOLDERS.iter().any(|system| folder == *system))
 }
 
 /// A program in the system's folders.

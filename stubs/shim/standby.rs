@@ -34,8 +34,7 @@ unsafe extern "C" fn __libc_start_main(
     // SAFETY: the same contract, with only `main` replaced. There is one thread.
     unsafe {
         MAIN = Some(main);
-        let start =
-            c::next!(__libc_start_main: fn(Main, c_int, Strings, Opaque, Opaque, Opaque, Opaque) -> c_int);
+        let start = c::next!(__libc_start_main: fn(Main, c_int, Strings, Opaque, Opaque, Opaque, Opaque) -> c_int);
         start(if has_flag(wire::STANDBY) { stand_by } else { main }, argc, argv, a, b, c, d)
     }
 }
@@ -146,7 +145,8 @@ unsafe fn split(
     // SAFETY: stays within what the caller vouches for.
     unsafe {
         let after = |word: &*const c_char| {
-            Some(word.add(core::ffi::CStr::from_ptr(*word).count_bytes() + 1)).filter(|&it| it < end)
+            Some(word.add(core::ffi::CStr::from_ptr(*word).count_bytes() + 1))
+                .filter(|&it| it < end)
         };
         let all = core::iter::successors(after(&text), after);
         let lists = all.clone().take(argc).chain([null()]).chain(all.skip(argc)).chain([null()]);

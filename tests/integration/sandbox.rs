@@ -8,6 +8,7 @@ mod doctor;
 mod endings;
 mod files;
 mod machines;
+mod shells;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};

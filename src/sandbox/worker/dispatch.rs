@@ -12,8 +12,8 @@ use super::job::Job;
 use super::launch::Running;
 use super::notify::{Answer, Caller, Question};
 use super::programs::{Image, ImageId};
-use super::sites::base_name;
 use super::{filter, tree, wire};
+use crate::fakes::base_name;
 use crate::sandbox::RUN_START_EPOCH;
 use crate::trace::{EarlyExit, ExitCause, Limit};
 
@@ -89,15 +89,21 @@ impl Job<'_> {
         }
     }
 
-    fn on_clock_read(&mut self, image: ImageId, question: Question) -> Answer {
+    /// Counts a read of the clock. True once its reader has made so many that it must be waiting.
+    pub fn is_spinning(&mut self, image: ImageId) -> bool {
         let (reads, last) = self.clock_reads.entry(self.programs.clock_reader(image)).or_default();
         *reads = if *last == self.now { *reads + 1 } else { 1 };
         *last = self.now;
-        if *reads <= READS_BEFORE_WAITING {
+        *reads > READS_BEFORE_WAITING
+    }
+
+    fn on_clock_read(&mut self, image: ImageId, question: Question) -> Answer {
+        if !self.is_spinning(image) {
             return self.time_of_day();
         }
-        *last += Duration::from_secs(1);
-        self.agenda.park(question, Some(*last), Turn::Wake);
+        let due = self.now + Duration::from_secs(1);
+        self.clock_reads.entry(self.programs.clock_reader(image)).or_default().1 = due;
+        self.agenda.park(question, Some(due), Turn::Wake);
         Answer::Later
     }
 

@@ -13,9 +13,10 @@ use super::job::Job;
 use super::launch::Running;
 use super::notify::{Answer, Caller};
 use super::programs::{BIN, Image, ImageId, Program, Site};
-use super::recall;
-use super::sites::{self, base_name};
+use super::recall::PureCall;
+use super::sites;
 use super::wire::{self, Ticket};
+use crate::fakes::base_name;
 use crate::fakes::{self, Treatment};
 use crate::sandbox::LaunchId;
 use crate::sandbox::local::{is_in_system_folder, on_this_machine};
@@ -59,7 +60,7 @@ impl Job<'_> {
             script: None,
             real: None,
             is_foreign,
-            is_recalled: false,
+            pure: None,
         };
         Ok(Ok((path, Ticket { image: self.programs.add(image).0, flags, seed: id.0 << 16 })))
     }
@@ -68,13 +69,14 @@ impl Job<'_> {
         let [path, argv, source, line, parent, answer] = caller.words(request)?;
         let (path, parent) = (caller.path(path)?, ImageId(parent as u32));
         let text = |bytes: &[u8]| self.files.plain(&String::from_utf8_lossy(bytes));
-        let mut argv: Vec<String> =
-            caller.strings(argv)?.iter().map(|argument| text(argument)).collect();
+        let given = caller.strings(argv)?;
+        let mut argv: Vec<String> = given.iter().map(|argument| text(argument)).collect();
         let named = text(path.as_os_str().as_bytes());
         // `/bin/sh` is called by its bare name where no search found it, as by awk's `system`.
         let is_search = argv.first().is_some_and(|first| first == base_name(&named))
             && named.strip_prefix("/bin/").is_none_or(|name| !SHELLS.contains(&name));
-        if argv.first().is_none_or(|first| base_name(first) != base_name(&named)) {
+        let is_renamed = argv.first().is_none_or(|first| base_name(first) != base_name(&named));
+        if is_renamed {
             argv.splice(..argv.len().min(1), [named]);
         }
         let position = (line > 0).then(|| {
@@ -89,7 +91,7 @@ impl Job<'_> {
             script: None,
             real: None,
             is_foreign: false,
-            is_recalled: false,
+            pure: None,
         };
         let program =
             self.resolve(caller, &caller.absolute(libc::AT_FDCWD, &path)?, is_search, &mut image)?;
@@ -122,9 +124,9 @@ impl Job<'_> {
             Program::Real { path, timed } => {
                 (image.is_foreign, image.real) = (!timed, Some(path.clone()));
                 let is_tool = timed && image.script.is_none();
-                image.is_recalled =
-                    !is_named && is_tool && recall::inputs_of(&image.argv).is_some();
-                (if is_named || image.is_recalled { relay } else { path }, timed)
+                image.pure =
+                    (is_tool && !is_named && !is_renamed).then(|| PureCall::of(&given)).flatten();
+                (if is_named || image.pure.is_some() { relay } else { path }, timed)
             }
             Program::Stub(path) => {
                 let timed = self.files.start_of_file(&path).is_some_and(|(path, start)| {

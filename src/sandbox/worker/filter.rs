@@ -165,8 +165,10 @@ fn program(guarded: bool) -> Program {
         program.by_arguments(call, &[(Test::HasAny(flags, libc::AT_EMPTY_PATH), ALLOW)], ASK);
     }
     // The worker waits while the spawner or the standby starts a step, so that cannot be a question.
-    let clones =
-        [(Test::HasAny(0, NAMESPACE_FLAGS), denied), (Test::HasAny(0, libc::CLONE_VFORK | libc::CLONE_PARENT), ALLOW)];
+    let clones = [
+        (Test::HasAny(0, NAMESPACE_FLAGS), denied),
+        (Test::HasAny(0, libc::CLONE_VFORK | libc::CLONE_PARENT), ALLOW),
+    ];
     program.by_arguments(libc::SYS_clone, &clones, ASK);
     program.always(files::PATH_CALLS, ASK);
     program.always(&SIGNALLING, ASK);

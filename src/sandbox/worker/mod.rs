@@ -5,7 +5,6 @@
 mod affinity;
 mod agenda;
 mod call;
-mod count;
 mod dispatch;
 mod exec;
 mod files;
@@ -31,6 +30,7 @@ mod start;
 mod symptoms;
 mod terminal;
 mod tree;
+mod trivial;
 mod view;
 #[path = "../../../stubs/wire.rs"]
 mod wire;

@@ -31,7 +31,9 @@ pub struct Question {
 impl Question {
     /// Whether it comes from a relay that has no child.
     pub fn is_from_leaf(&self) -> bool {
-        self.call == libc::SYS_ioctl && self.args[2] == wire::NEXT && self.args[3] & wire::CHILDLESS != 0
+        self.call == libc::SYS_ioctl
+            && self.args[2] == wire::NEXT
+            && self.args[3] & wire::CHILDLESS != 0
     }
 }
 

@@ -16,12 +16,12 @@ use super::dispatch::write_path;
 use super::job::Job;
 use super::notify::{Answer, Question};
 use super::programs::ImageId;
-use super::recall::{self, Recording};
-use super::sites::base_name;
-use super::wire;
+use super::recall::{PureCall, Recording};
+use super::{trivial, wire};
+use crate::fakes::base_name;
 use crate::fakes::{self, Action};
-use crate::sandbox::LaunchId;
 use crate::sandbox::local::on_this_machine;
+use crate::sandbox::{LaunchId, RUN_START_EPOCH};
 
 const DATA_OFFSET: u64 = offset_of!(wire::Mailbox, data) as u64;
 /// How much a fake reads of input that it does not use. `yes | tool` has to end.
@@ -67,17 +67,16 @@ impl Job<'_> {
                 if performance.stage == Stage::Starting {
                     performance.environment = outcome()? as u64;
                 }
-                let recalled = image.is_recalled.then(|| recall::inputs_of(&image.argv)).flatten();
-                let is_needed = recalled.map_or_else(
+                let is_needed = image.pure.as_ref().map_or_else(
                     || fakes::reads_stdin(&image.argv[image.subject_at..]),
-                    |inputs| inputs.stdin,
+                    |call| call.reads_stdin,
                 );
                 let reads_on = match (performance.stage, &mut performance.stdin) {
                     (Stage::Starting, _) => {
                         if image.real.is_none() {
                             is_needed || image.site.fed
                         } else {
-                            image.is_recalled && is_needed
+                            image.pure.is_some() && is_needed
                         }
                     }
                     (Stage::Reading, Some(input)) => {
@@ -97,8 +96,8 @@ impl Job<'_> {
                     performance.stage = Stage::Reading;
                     return Ok(Answer::Value(wire::DO_READ));
                 }
-                if image.is_recalled {
-                    return self.recall(id, question);
+                if let Some(call) = image.pure.clone() {
+                    return self.recall(id, call, question);
                 }
                 performance.stage = Stage::AwaitingTurn;
                 let turn = Turn::Begin(
@@ -189,17 +188,23 @@ impl Job<'_> {
     }
 
     /// Repeats a real tool's answer, or has it run and takes the answer down.
-    fn recall(&mut self, id: ImageId, question: Question) -> nix::Result<Answer> {
-        let argv = &self.programs.image(id)?.argv;
+    fn recall(&mut self, id: ImageId, call: PureCall, question: Question) -> nix::Result<Answer> {
+        if trivial::asks_for_seconds(&call.argv) {
+            // Only the real one can wait, as a script that spins on the clock must.
+            let actions = match self.is_spinning(id) {
+                true => vec![Action::RunReal],
+                false => trivial::printing(format!("{}\n", RUN_START_EPOCH + self.now.as_secs())),
+            };
+            self.performances.entry(id).or_default().actions = actions.into();
+            return self.resume_call(id, question);
+        }
         let performance = self.performances.entry(id).or_default();
-        let read = |file: &&str| {
+        let read = |file: &String| {
             self.files.read_if_there(&question.caller.absolute(libc::AT_FDCWD, file.as_ref()).ok()?)
         };
-        let files: Option<Vec<Vec<u8>>> =
-            recall::inputs_of(argv).and_then(|inputs| inputs.files.iter().map(read).collect());
-        let asked = files.map(|files| {
-            (argv.clone(), files.into_iter().chain(performance.stdin.clone()).collect())
-        });
+        let files: Option<Vec<Vec<u8>>> = call.files.iter().map(read).collect();
+        let asked = files
+            .map(|files| (call.argv, files.into_iter().chain(performance.stdin.clone()).collect()));
         match asked.as_ref().and_then(|asked| self.machine.memory.borrow().answer(asked)) {
             Some(actions) => performance.actions = actions.into(),
             None => {

@@ -10,8 +10,9 @@ use nix::unistd::{AccessFlags, access};
 use super::files::Files;
 use super::launch::Running;
 use super::notify::Caller;
-use super::sites::base_name;
+use super::recall::PureCall;
 use super::while_doing;
+use crate::fakes::base_name;
 use crate::fakes::{self, PassThrough, Treatment};
 use crate::sandbox::LaunchId;
 use crate::sandbox::channel::LocalPrograms;
@@ -39,8 +40,8 @@ pub struct Image {
     pub real: Option<PathBuf>,
     /// Whether it is one that the user made real, and so may need helpers of its own.
     pub is_foreign: bool,
-    /// Whether it is a real tool whose answer may be known from before.
-    pub is_recalled: bool,
+    /// If it is a real tool whose answer may be known without it.
+    pub pure: Option<PureCall>,
 }
 
 /// Where a program was started.

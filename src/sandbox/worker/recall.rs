@@ -7,26 +7,33 @@ use std::io::{Read, Seek};
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::count;
 use super::jq::Invocation;
+use super::trivial;
 use crate::fakes::Action;
 
 /// When the questions and answers add up to more, all are forgotten.
 const MAX_BYTES: usize = 16 << 20;
 
-/// What a pure call reads.
-#[derive(Default)]
-pub struct Inputs<'a> {
-    pub files: Vec<&'a str>,
-    pub stdin: bool,
+/// A call whose result follows from its arguments and inputs alone, or from the clock.
+#[derive(Clone)]
+pub struct PureCall {
+    /// As the script gave them, with paths in their real form.
+    pub argv: Vec<String>,
+    pub files: Vec<String>,
+    pub reads_stdin: bool,
 }
 
-/// `None` unless the call's result follows from its arguments and these inputs alone.
-pub fn inputs_of(argv: &[String]) -> Option<Inputs<'_>> {
-    if count::answer(argv).is_some() {
-        return Some(Inputs::default());
+impl PureCall {
+    pub fn of(argv: &[Vec<u8>]) -> Option<Self> {
+        let text = |word: &Vec<u8>| String::from_utf8(word.clone()).ok();
+        let argv: Vec<String> = argv.iter().map(text).collect::<Option<_>>()?;
+        if trivial::asks_for_seconds(&argv) || trivial::answer(&argv).is_some() {
+            return Some(Self { argv, files: Vec::new(), reads_stdin: false });
+        }
+        let call = Invocation::of(&argv)?;
+        let files = call.files.iter().map(|&file| file.into()).collect();
+        Some(Self { files, reads_stdin: call.reads_stdin(), argv })
     }
-    Invocation::of(argv).map(|call| Inputs { stdin: call.reads_stdin(), files: call.files })
 }
 
 /// The arguments, and then the content of each input.
@@ -56,7 +63,7 @@ impl Memory {
     pub fn answer(&self, asked: &Asked) -> Option<Vec<Action>> {
         let (argv, inputs) = asked;
         (self.answers.get(asked).cloned())
-            .or_else(|| count::answer(argv))
+            .or_else(|| trivial::answer(argv))
             .or_else(|| Invocation::of(argv)?.answer(inputs))
     }
 

@@ -88,7 +88,9 @@ impl Job<'_> {
 
     pub fn is_still(&mut self) -> bool {
         let (agenda, listener) = (&self.agenda, &self.machine.listener);
-        self.tree.is_still(|process| agenda.question_of(Caller(process)).filter(|it| listener.is_waiting(it.id)))
+        self.tree.is_still(|process| {
+            agenda.question_of(Caller(process)).filter(|it| listener.is_waiting(it.id))
+        })
     }
 
     /// With everything blocked: gives turns and moves the clock, until a process runs or there is news for the session.

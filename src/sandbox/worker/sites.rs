@@ -4,14 +4,11 @@
 
 use std::cmp::Reverse;
 
+use crate::fakes::base_name;
 use crate::sandbox::CallSite;
 
 /// Commands that can hold a program's name without starting it.
 const ONLY_MENTION: [&str; 8] = ["echo", "printf", "which", "type", "hash", "chmod", "grep", "["];
-
-pub fn base_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
-}
 
 /// The site that fits `argv` best, given the line that the shell reported.
 pub fn snap<'a>(

@@ -95,7 +95,8 @@ impl Spawner {
 /// The entries of the environment that load the shim and tell it who it is.
 pub fn own_variables(ticket: Ticket, shim: &Path) -> [CString; 2] {
     let preload = [b"LD_PRELOAD=", shim.as_os_str().as_encoded_bytes()].concat();
-    [ticket.entry()[..wire::TICKET_ENTRY_LEN].to_vec(), preload].map(|entry| CString::new(entry).unwrap_or_default())
+    [ticket.entry()[..wire::TICKET_ENTRY_LEN].to_vec(), preload]
+        .map(|entry| CString::new(entry).unwrap_or_default())
 }
 
 pub fn spawn(order: Order) -> nix::Result<Pid> {

@@ -36,7 +36,9 @@ impl Job<'_> {
         let directory = self.launches[&id].launch.directory.clone();
         let folder = self.files.locate_folder(Path::new(&directory));
         let entered = folder.ok().filter(|folder| folder.found == Found::Folder);
-        let Some(directory) = entered.map(|it| self.files.real(&it.path)).filter(|it| chdir(it).is_ok()) else {
+        let Some(directory) =
+            entered.map(|it| self.files.real(&it.path)).filter(|it| chdir(it).is_ok())
+        else {
             return Ok(Err(format!("the working directory '{directory}' does not exist")));
         };
         let (program, mut ticket) = match self.first_image(id)? {

@@ -117,8 +117,9 @@ pub fn descendants(top: Pid) -> Vec<Pid> {
 /// Whether a script started this process.
 pub fn owns(pid: Pid) -> bool {
     let worker = getpid();
-    apart() != Some(pid) && std::iter::successors(status(pid), |&(_, parent)| status(parent))
-        .any(|(_, parent)| parent == worker)
+    apart() != Some(pid)
+        && std::iter::successors(status(pid), |&(_, parent)| status(parent))
+            .any(|(_, parent)| parent == worker)
 }
 
 /// A group lies within one session, and no script shares a session with anything else.

@@ -111,3 +111,12 @@ fn what_a_failed_call_should_have_made_is_not_assumed_but_its_subcommand_is_no_f
     let step = repo.step(&["--assume-files", "--fail", "yarn=1"]);
     assert!(log(&step).ends_with(&["1", "cat: site: No such file or directory"]), "{step}");
 }
+
+#[test]
+fn the_command_files_are_there_however_they_are_first_touched() {
+    let script = r#"[ -f "$GITHUB_ENV" ] && [ ! -s "$GITHUB_ENV" ] && echo empty
+rm "$GITHUB_PATH"
+ls "${GITHUB_OUTPUT%/*}" | cut -d_ -f1,2 | xargs"#;
+    let step = Repo::with_script(script).step(&[]);
+    assert_eq!(log(&step), ["empty", "save_state set_env set_output step_summary"]);
+}

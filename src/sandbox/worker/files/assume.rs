@@ -6,8 +6,8 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 
-use super::super::sites::base_name;
 use super::{Files, Found, Located};
+use crate::fakes::base_name;
 use crate::sandbox::HOME;
 use crate::trace::Limit;
 

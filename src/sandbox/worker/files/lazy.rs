@@ -73,7 +73,9 @@ impl Files<'_> {
 
     /// Has empty files appear in one folder when they are first touched.
     pub fn promise(&mut self, files: &[String]) -> io::Result<()> {
-        let Some(folder) = files.first().and_then(|it| Path::new(it).parent()) else { return Ok(()) };
+        let Some(folder) = files.first().and_then(|it| Path::new(it).parent()) else {
+            return Ok(());
+        };
         let folder = self.make_folders(folder)?;
         let names = files.iter().filter_map(|file| Path::new(file).file_name());
         self.lazy.promised.extend(names.map(|name| folder.join(name).into()));

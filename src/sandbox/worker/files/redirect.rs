@@ -10,11 +10,11 @@ use super::super::job::Job;
 use super::super::landlock::DEVICES;
 use super::super::notify::{Answer, Caller, Question};
 use super::super::programs::BIN;
-use super::super::sites::base_name;
 use super::super::tree;
 use super::assume::{Need, need_of_tool};
 use super::decode::{Operation, PathArgument, PathCall, decode};
 use super::{Files, Found, Located, emulate, is_within};
+use crate::fakes::base_name;
 use crate::sandbox::local::is_in_system_folder;
 use crate::trace::Limit;
 
@@ -205,7 +205,9 @@ impl Job<'_> {
         {
             return None;
         }
-        if is_in_system_folder(path) && let Some(name) = path.file_name().and_then(|name| name.to_str()) {
+        if is_in_system_folder(path)
+            && let Some(name) = path.file_name().and_then(|name| name.to_str())
+        {
             let found = if path.parent() == Some(Path::new(BIN)) {
                 self.look_up(name)
             } else {

@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use self::evaluate::{Evaluator, is_true};
-use super::sites::base_name;
 use crate::fakes::Action;
+use crate::fakes::base_name;
 
 /// What makes a filter depend on more than its input.
 const IMPURE: [&str; 7] = ["env", "ENV", "now", "input_", "import", "include", "local"];
