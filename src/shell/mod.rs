@@ -73,7 +73,7 @@ impl Hints {
     /// The same, for a script that may be asked about again: a sweep plays one under many faults in a row.
     pub fn recalled(script: &str) -> Arc<Self> {
         /// When the scripts add up to more, all are forgotten.
-        const MOST_BYTES: usize = 256 << 10;
+        const MOST_BYTES: usize = 1 << 20;
         static KEPT: Mutex<(BTreeMap<String, Arc<Hints>>, usize)> =
             Mutex::new((BTreeMap::new(), 0));
         let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);

@@ -60,7 +60,9 @@ fn mend_node(node: Node, bytes: &mut [u8]) {
             }
         }
         "heredoc_body" => show_indented_expansions(bytes, start..end),
-        "command" | "file_redirect" | "redirected_statement" => end_at_line_break(node, bytes),
+        "command" | "file_redirect" | "redirected_statement" | "declaration_command" => {
+            mend_line_breaks(node, bytes)
+        }
         _ => {}
     }
 }
@@ -111,8 +113,9 @@ fn blank_loop_clauses(bytes: &mut [u8]) {
     }
 }
 
-/// After a long pipeline, the next line is sometimes read as more words of the last command.
-fn end_at_line_break(node: Node, bytes: &mut [u8]) {
+/// After a long pipeline, the next line is sometimes read as more words of the last command. And a word that goes on
+/// after a backslash is read as two.
+fn mend_line_breaks(node: Node, bytes: &mut [u8]) {
     if node.start_position().row == node.end_position().row {
         return;
     }
@@ -122,6 +125,10 @@ fn end_at_line_break(node: Node, bytes: &mut [u8]) {
         let first = gap.iter().position(|byte| !b" \t".contains(byte));
         if first.is_some_and(|at| b"\n#".contains(&gap[at])) {
             gap[0] = b';';
+        } else if gap == b"\\\n"
+            && pair.iter().all(|it| it.is_named() && !it.kind().ends_with("redirect"))
+        {
+            gap.copy_from_slice(b"''");
         }
     }
 }
