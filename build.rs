@@ -22,7 +22,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     compile(&target, "stubs/relay.rs", "relay", &freestanding)?;
     // Every program that a script starts loads the shim, so it gets as few mappings as possible.
     // Binding a symbol late would have each fork of bash do it again.
-    let compact = ["--crate-type=cdylib", "-Clink-arg=-nostartfiles", "-Clink-arg=-Wl,-z,now,-z,norelro"];
+    let compact =
+        ["--crate-type=cdylib", "-Clink-arg=-nostartfiles", "-Clink-arg=-Wl,-z,now,-z,norelro"];
     compile(&target, "stubs/shim/lib.rs", "shim.so", &compact)
 }
 

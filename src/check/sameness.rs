@@ -1,4 +1,4 @@
-//! Repositories repeat their steps. One that is just like a step with nothing wrong is not drilled again.
+//! Repositories repeat their steps. One that is just like another is not drilled if it could add nothing.
 
 use super::rules::harmless_status_fails_step::commits_blindly;
 use super::rules::missing_tool_passes_guard::absent_tools;
@@ -9,7 +9,7 @@ use crate::workflow::{Job, Node, NodeKind};
 
 /// The text of all that a step's result depends on. `None` for a step that is always drilled.
 pub fn likeness(subject: &Subject, rehearsal: &Run) -> Option<Vec<String>> {
-    let (run, job) = (subject.step.as_run()?, subject.job.and_then(Job::as_steps)?);
+    let (run, job) = (subject.step.as_run()?, subject.job.and_then(Job::as_steps));
     let (source, script) = (&subject.document.source().text, &run.script.raw);
     // The key does not hold the event's payload.
     if script.contains("GITHUB_EVENT") {
@@ -35,12 +35,15 @@ pub fn likeness(subject: &Subject, rehearsal: &Run) -> Option<Vec<String>> {
 
     let texts = [subject.shell(), subject.directory()];
     key.extend(texts.map(|text| text.map(|text| text.raw.clone()).unwrap_or_default()));
-    let limits = [&job.timeout_minutes, &subject.step.timeout_minutes].map(Option::as_ref);
-    let nodes = [Some(&job.runs_on), job.container.as_ref()].into_iter().chain(limits);
-    key.extend(nodes.map(|node| node.map(written).unwrap_or_default()));
+    key.push(subject.step.timeout_minutes.as_ref().map(written).unwrap_or_default());
     key.push(context(subject));
-    if written(&job.runs_on).contains("${{") {
-        key.push(format!("{} {}", subject.file(), subject.job?.id));
+    // An action's step has no job.
+    if let Some(job) = job {
+        let nodes = [Some(&job.runs_on), job.container.as_ref(), job.timeout_minutes.as_ref()];
+        key.extend(nodes.map(|node| node.map(written).unwrap_or_default()));
+        if written(&job.runs_on).contains("${{") {
+            key.push(format!("{} {}", subject.file(), subject.job?.id));
+        }
     }
     Some(key)
 }

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::finding::StepStatus;
 use super::sameness::likeness;
 use super::step::{Checked, check_step, has_suspect};
 use crate::Result;
@@ -57,11 +56,12 @@ pub fn check_steps(
     // Even of the steps without a suspect one is run, so that nothing passes on a machine that cannot drill.
     let check_group = |(kind, members): (Kind, Vec<usize>)| {
         let first = check_step(subjects[members[0]], base);
-        let is_clean = |it: &Checked| it.findings.is_empty() && it.status == StepStatus::Drilled;
-        let is_settled = kind == Kind::NoSuspect || first.as_ref().is_ok_and(is_clean);
-        let check = |&index: &usize| match is_settled {
-            true => finish(index, Ok(Checked::INFERRED)),
-            false => finish(index, check_step(subjects[index], base)),
+        let settled = match kind {
+            Kind::NoSuspect => Some(Checked::NO_SUSPECT),
+            _ => first.as_ref().ok().and_then(|it| it.for_alike(&subjects[members[0]])),
+        };
+        let check = |&index: &usize| {
+            finish(index, settled.clone().map_or_else(|| check_step(subjects[index], base), Ok))
         };
         let rest: Vec<_> = members[1..].par_iter().map(check).collect();
         rest.into_iter().chain([finish(members[0], first)])

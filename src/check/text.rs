@@ -82,7 +82,11 @@ impl<'a> View<'a> {
                 .map(|status| format!("; {} {}", count(status), status.as_str()))
                 .collect();
         let hint = if others.is_empty() || lists_steps { "" } else { " (--undrilled says why)" };
-        let inferred = match steps.iter().filter(|step| step.inferred).count() {
+        let inferred = match steps
+            .iter()
+            .filter(|step| step.inferred && step.status == StepStatus::Drilled)
+            .count()
+        {
             0 => String::new(),
             count => format!(", of which {count} needed no run"),
         };

@@ -137,7 +137,7 @@ impl<'a> Inquiry<'a> {
         }
         let incomplete = match self.study.coverage() {
             Coverage::Whole => None,
-            Coverage::Partial(why) | Coverage::Inconclusive(why) => Some(why),
+            Coverage::Partial { reason: why, .. } | Coverage::Inconclusive(why) => Some(why),
         };
         Ok(FaultTable { rows, ..FaultTable::empty(self.study.subject, incomplete) })
     }

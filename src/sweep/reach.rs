@@ -32,8 +32,11 @@ const SHARE_WHILE_EXPLORING: u32 = 20;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Coverage {
     Whole,
-    /// Some call was never reached.
-    Partial(String),
+    /// Some call was never reached: in the step's own script, or in one that it starts.
+    Partial {
+        reason: String,
+        in_step: bool,
+    },
     /// No run came to an end.
     Inconclusive(String),
 }
@@ -190,10 +193,11 @@ impl<'a> Study<'a> {
             script.hints.commands.iter().map(move |it| (index, script, it))
         });
         let is_open = |&(index, script, command): &(usize, &Script, &Command)| {
-            let is_dead = !self.can_run(script, command)
-                || command.function().is_some()
+            let is_dead = || {
+                command.function().is_some()
                     && script.is_step()
-                    && script.callers_of(command).is_empty();
+                    && script.callers_of(command).is_empty()
+            };
             let is_script = |file: &Script| {
                 command
                     .program()
@@ -203,9 +207,10 @@ impl<'a> Study<'a> {
                 (file.is_sourced || script.is_sourced)
                     && file.hints.function_called(command).is_some()
             };
-            script.runs(command) == Runs::Fake
+            self.live.get(index).is_none_or(|live| live[command.id])
+                && script.runs(command) == Runs::Fake
                 && !self.scripts.iter().any(is_function)
-                && !is_dead
+                && !is_dead()
                 && !self.scripts.iter().any(is_script)
                 && !self.sites.iter().any(|site| site.spot() == (index, command.id))
         };
@@ -256,10 +261,9 @@ impl<'a> Study<'a> {
         } else {
             format!("{}:{}", script.file, script.line_of(command))
         };
-        Coverage::Partial(format!(
-            "`{}` at {place} was never reached",
-            command.program().unwrap_or_default()
-        ))
+        let program = command.program().unwrap_or_default();
+        let reason = format!("`{program}` at {place} was never reached");
+        Coverage::Partial { reason, in_step: script.is_step() }
     }
 }
 

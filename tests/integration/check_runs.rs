@@ -105,6 +105,32 @@ fn no_shortcut_loses_a_finding() {
     }
 }
 
+/// Two local actions with the same step, which starts `ci.sh`. Gives each step's status and whether it was inferred.
+fn in_two_actions(step: &str, script: &str) -> (Vec<(StepStatus, bool)>, Vec<String>) {
+    let action =
+        format!("runs:\n  using: composite\n  steps:\n    - run: {step}\n      shell: bash\n");
+    let repo = Repo::with_script("make")
+        .file(".github/actions/a/action.yml", &action)
+        .file(".github/actions/b/action.yml", &action)
+        .executable("ci.sh", &format!("#!/bin/bash -e\n{script}\n"));
+    let report = run_check(repo.path()).unwrap();
+    let steps = report.steps.iter().filter(|it| it.job.is_none());
+    let files = report.findings.iter().map(|it| it.file.clone());
+    (steps.map(|it| (it.status, it.inferred)).collect(), files.collect())
+}
+
+#[test]
+fn a_copy_of_a_step_is_drilled_only_if_it_could_add_something() {
+    use StepStatus::{Drilled, Partial};
+    let never = "if ((RANDOM < 0)); then helm list; fi";
+    let in_script = in_two_actions("./ci.sh", ENDS_GREEN);
+    assert_eq!(in_script, (vec![(Drilled, false), (Drilled, true)], vec!["ci.sh".into()]));
+    assert_eq!(in_two_actions("./ci.sh", never).0, [(Partial, false), (Partial, true)]);
+    // Each of these names a line of its own step.
+    assert_eq!(in_two_actions(&format!("./ci.sh; {never}"), "make").0, [(Partial, false); 2]);
+    assert_eq!(in_two_actions("./ci.sh; ((n++)); echo $n", "make").1.len(), 2);
+}
+
 const TASKS: &str = r#"#!/bin/bash -e
 source "$(dirname "$0")/../ci/lib.sh"
 build() { say building; make; }
