@@ -56,18 +56,21 @@ impl Value {
 }
 
 /// Upper-cases as .NET does for an ordinal comparison: one character for one, and never into ASCII.
-pub(super) fn fold_case(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_uppercase();
-    }
-    let fold = |letter: char| {
+pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.chars().map(|letter| {
+        if letter.is_ascii() {
+            return letter.to_ascii_uppercase();
+        }
         let mut upper = letter.to_uppercase();
         match (upper.next(), upper.next()) {
-            (Some(upper), None) if upper.is_ascii() == letter.is_ascii() => upper,
+            (Some(upper), None) if !upper.is_ascii() => upper,
             _ => letter,
         }
-    };
-    text.chars().map(fold).collect()
+    })
+}
+
+pub(super) fn fold_case(text: &str) -> String {
+    folded(text).collect()
 }
 
 pub(super) fn parse_number(text: &str) -> Option<f64> {

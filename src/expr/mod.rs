@@ -5,6 +5,7 @@ mod coerce;
 mod evaluate;
 mod functions;
 mod json;
+mod key;
 mod lexer;
 mod parser;
 #[cfg(test)]

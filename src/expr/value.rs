@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::coerce::fold_case;
+use super::key::{Key, Probe};
 
 /// A value. Cloning is cheap, and a clone of a collection keeps its identity.
 ///
@@ -24,31 +24,34 @@ pub enum Value {
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Object {
     case_sensitive: bool,
-    /// By the key as it is looked up, with the key as it was written.
-    entries: IndexMap<String, (String, Value)>,
+    entries: IndexMap<Key, Value>,
 }
 
 impl Object {
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.entries.get(&self.lookup_key(key)).map(|(_, value)| value)
+        self.entries.get(&self.probe(key))
     }
 
-    /// Adds an entry. An existing one keeps its place and spelling, and takes the new value.
-    pub fn insert(&mut self, key: String, value: Value) {
-        self.entries.entry(self.lookup_key(&key)).or_insert((key, Value::Null)).1 = value;
+    /// The value under a key, which is added as null if it is new. An existing one keeps its place and spelling.
+    pub fn slot(&mut self, key: &str) -> &mut Value {
+        let known = self.entries.get_index_of(&self.probe(key));
+        let index = known.unwrap_or_else(|| self.entries.insert_full(key.into(), Value::Null).0);
+        &mut self.entries[index]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
-        self.entries.values().map(|(key, value)| (key.as_str(), value))
+        self.entries.iter().map(|(key, value)| (key.as_str(), value))
     }
 
-    fn lookup_key(&self, key: &str) -> String {
-        if self.case_sensitive { key.into() } else { fold_case(key) }
+    fn probe<'k>(&self, text: &'k str) -> Probe<'k> {
+        Probe { text, case_sensitive: self.case_sensitive }
     }
 
-    fn with<K: Into<String>>(mut self, entries: impl IntoIterator<Item = (K, Value)>) -> Value {
+    fn with<K: AsRef<str>>(mut self, entries: impl IntoIterator<Item = (K, Value)>) -> Value {
+        let entries = entries.into_iter();
+        self.entries.reserve(entries.size_hint().0);
         for (key, value) in entries {
-            self.insert(key.into(), value);
+            *self.slot(key.as_ref()) = value;
         }
         Value::Object(Arc::new(self))
     }
@@ -56,12 +59,12 @@ impl Object {
 
 impl Value {
     /// An object whose keys are looked up ignoring case.
-    pub fn object<K: Into<String>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+    pub fn object<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
         Object::default().with(entries)
     }
 
     /// An object whose keys must match exactly, as those of `env` do.
-    pub fn case_sensitive_object<K: Into<String>>(
+    pub fn case_sensitive_object<K: AsRef<str>>(
         entries: impl IntoIterator<Item = (K, Value)>,
     ) -> Self {
         Object { case_sensitive: true, ..Object::default() }.with(entries)

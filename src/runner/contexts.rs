@@ -73,15 +73,7 @@ pub fn put(target: &mut Value, path: &[impl AsRef<str>], value: Value) {
     let Some((key, rest)) = path.split_first() else { return *target = value };
     let key = key.as_ref();
     match target {
-        Value::Object(object) => {
-            let object = Arc::make_mut(object);
-            let mut child = object.get(key).cloned().unwrap_or_default();
-            if !rest.is_empty() {
-                object.insert(key.into(), Value::Null);
-            }
-            put(&mut child, rest, value);
-            object.insert(key.into(), child);
-        }
+        Value::Object(object) => put(Arc::make_mut(object).slot(key), rest, value),
         Value::Array(items) if key.parse().is_ok_and(|index: usize| index <= items.len()) => {
             let (items, index) = (Arc::make_mut(items), key.parse().unwrap_or(0));
             items.resize(items.len().max(index + 1), Value::Null);

@@ -12,7 +12,7 @@ pub fn has_word(name: &str, list: &str) -> bool {
     let mut words =
         spaced.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
     words.any(|word| {
-        list.split_whitespace().any(|wanted| {
+        list.split_ascii_whitespace().any(|wanted| {
             wanted.strip_suffix('*').map_or(word == wanted, |stem| word.starts_with(stem))
         })
     })
