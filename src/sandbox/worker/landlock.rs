@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-    RulesetStatus, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 
 /// What programs need in order to run. All of `/usr` would be too much: containers keep checkouts in `/usr/src`.
@@ -31,20 +31,29 @@ pub const SYSTEM: [&str; 16] = [
 pub const DEVICES: [&str; 5] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
-/// Confines the calling thread, and all that it starts, to writing below `root` and reading `readable`.
-pub fn confine(root: &Path, readable: &[PathBuf]) -> io::Result<()> {
-    match restrict(root, readable).map_err(io::Error::other)? {
-        RulesetStatus::NotEnforced => Err(io::Error::other(
-            "this kernel has no Landlock (Linux 5.14 or later, with `landlock` among its security modules); \
+/// Allows writing below `root` and reading `readable`.
+pub struct Rules(RulesetCreated);
+
+impl Rules {
+    pub fn new(root: &Path, readable: &[PathBuf]) -> io::Result<Self> {
+        ruleset(root, readable).map(Self).map_err(io::Error::other)
+    }
+
+    /// Confines the calling thread, and all that it starts.
+    pub fn enforce(self) -> io::Result<()> {
+        match self.0.restrict_self().map_err(io::Error::other)?.ruleset {
+            RulesetStatus::NotEnforced => Err(io::Error::other(
+                "this kernel has no Landlock (Linux 5.14 or later, with `landlock` among its security modules); \
              for scripts that you would run by hand, pass --sandbox off",
-        )),
-        _ => Ok(()),
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
-fn restrict(root: &Path, readable: &[PathBuf]) -> Result<RulesetStatus, RulesetError> {
+fn ruleset(root: &Path, readable: &[PathBuf]) -> Result<RulesetCreated, RulesetError> {
     let abi = ABI::V6;
-    let status = Ruleset::default()
+    Ruleset::default()
         .handle_access(AccessFs::from_all(abi))?
         .handle_access(AccessNet::from_all(abi))?
         .scope(Scope::from_all(abi))?
@@ -55,7 +64,5 @@ fn restrict(root: &Path, readable: &[PathBuf]) -> Result<RulesetStatus, RulesetE
             DEVICES,
             AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::IoctlDev,
         ))?
-        .add_rules(path_beneath_rules([root], AccessFs::from_all(abi)))?
-        .restrict_self()?;
-    Ok(status.ruleset)
+        .add_rules(path_beneath_rules([root], AccessFs::from_all(abi)))
 }

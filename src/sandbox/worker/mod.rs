@@ -163,7 +163,7 @@ fn serve(parent: &Parent) -> io::Result<()> {
     readable.extend(
         landlock::SYSTEM.iter().map(PathBuf::from).chain([scratch.relay(), scratch.shim()]),
     );
-    let confining = Spawner::start(level, &scratch, readable.clone())?;
+    let confining = Spawner::start(level, &scratch, &readable)?;
     let root = scratch.root().to_string_lossy().into();
     parent.send(&Reply::Ready {
         root,

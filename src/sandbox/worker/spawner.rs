@@ -13,11 +13,12 @@ use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_s
 use nix::sys::signal::{SigSet, Signal};
 use nix::unistd::{Pid, gettid};
 
+use super::landlock::Rules;
 use super::notify::Listener;
 use super::scratch::Scratch;
 use super::standby::Standby;
 use super::wire::{self, Ticket};
-use super::{filter, isolate, landlock, tree, while_doing};
+use super::{filter, isolate, tree, while_doing};
 use crate::sandbox::local::on_this_machine;
 use crate::trace::Sandbox;
 
@@ -46,22 +47,22 @@ impl Spawner {
     pub fn start(
         level: Sandbox,
         scratch: &Scratch,
-        readable: Vec<PathBuf>,
+        readable: &[PathBuf],
     ) -> io::Result<impl FnOnce() -> io::Result<(Self, Arc<Listener>)> + use<>> {
-        let (root, shim) = (scratch.root().to_owned(), scratch.shim());
+        let shim = scratch.shim();
         let (orders, inbox) = sync_channel::<Order>(1);
         let (outbox, started) = sync_channel(1);
         let (report, confined) = sync_channel(1);
         let (announce, loaded) = sync_channel(1);
+        let (hand_over, rules) = sync_channel(1);
         let bash = on_this_machine("bash");
         thread::Builder::new().spawn(move || {
             let confine = || -> io::Result<_> {
                 isolate::drop_capabilities()?;
-                if level != Sandbox::Off {
-                    landlock::confine(&root, &readable)?;
-                }
-                let filter = filter::install(level != Sandbox::Off);
-                filter.map_err(while_doing("install the seccomp filter"))
+                let filter = filter::install(level != Sandbox::Off)
+                    .map_err(while_doing("install the seccomp filter"))?;
+                let rules: Option<Rules> = rules.recv().map_err(io::Error::other)?;
+                rules.map_or(Ok(()), Rules::enforce).map(|()| filter)
             };
             let listener = confine().map(|it| Arc::new(Listener::new(it)));
             let for_standby = listener.as_ref().ok().cloned();
@@ -72,6 +73,9 @@ impl Spawner {
                 let _ = outbox.send(spawn(order));
             }
         })?;
+        // Drawing them up takes as long as installing the filter.
+        let rules = (level != Sandbox::Off).then(|| Rules::new(scratch.root(), readable));
+        let _ = hand_over.send(rules.transpose()?);
         Ok(move || {
             let (thread, listener) = confined.recv().map_err(io::Error::other)??;
             let standby: Box<dyn FnOnce() -> _> = Box::new(move || {
