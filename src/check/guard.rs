@@ -25,7 +25,7 @@ impl Guard<'_> {
         files.extend(report.findings.iter().map(|finding| finding.file.clone()));
         let loaded: Vec<_> = (files.iter())
             .map(|file| (file, sources.lines(file)))
-            .filter(|(_, lines)| lines.numbered().any(|(_, text)| text.contains("stepdrill:")))
+            .filter(|(_, lines)| lines.numbered().any(|(_, text)| text.contains(ignores::MARK)))
             .map(|(file, lines)| (file, lines, self.repository().load(self.path(file)).ok()))
             .collect();
         let commented: Vec<_> = (loaded.iter())

@@ -8,6 +8,8 @@ use super::rules::{invalid_ignore, unused_ignore};
 use super::sources::Lines;
 use crate::workflow::{Document, Place};
 
+/// A file without it has no ignore comment.
+pub const MARK: &str = "stepdrill:";
 const WHOLE_FILE: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// One rule of one comment.
@@ -63,7 +65,7 @@ fn line_in(file: &str, finding: &Finding, steps: &[StepReport]) -> Option<u32> {
 pub fn split_comment(line: &str) -> Option<(&str, &str)> {
     line.match_indices('#').find_map(|(at, _)| {
         let (code, comment) = (&line[..at], &line[at + 1..]);
-        let rest = comment.trim_start().strip_prefix("stepdrill:")?.trim_start();
+        let rest = comment.trim_start().strip_prefix(MARK)?.trim_start();
         let starts_word = code.chars().next_back().is_none_or(char::is_whitespace);
         let rest = rest.strip_prefix("ignore").filter(|_| starts_word)?;
         let quotes = code.matches('"').count() - code.matches("\\\"").count();

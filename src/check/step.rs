@@ -1,6 +1,6 @@
 //! Checking one step: explore it, then let each rule drill it.
 
-use super::finding::{Finding, Level, StepReport, StepStatus};
+use super::finding::{Finding, StepReport, StepStatus};
 use super::rule::{Examine, Rule};
 use super::rules::RULES;
 use crate::sweep::{Coverage, Study, Subject};
@@ -14,28 +14,20 @@ pub struct Checked {
     pub reason: Option<String>,
     pub inferred: bool,
     /// Whether the reason may name a line of the step.
-    names_own_line: bool,
+    pub names_own_line: bool,
+    /// The text of each of the repository's scripts that it ran.
+    pub scripts: Vec<String>,
 }
 
 impl Checked {
-    pub const NO_SUSPECT: Self = Self {
+    pub const INFERRED: Self = Self {
         findings: Vec::new(),
         status: StepStatus::Drilled,
         reason: None,
         inferred: true,
         names_own_line: false,
+        scripts: Vec::new(),
     };
-
-    /// The result of any step that is just like `subject`, if drilling one would only repeat this. A finding in a
-    /// repository's script is reported once, but what is a note here may be a warning among other steps.
-    pub fn for_alike(&self, subject: &Subject) -> Option<Self> {
-        let is_shared = |it: &Finding| it.file != subject.file() && it.level > Level::Note;
-        (!self.names_own_line && self.findings.iter().all(is_shared)).then(|| Self {
-            status: self.status,
-            reason: self.reason.clone(),
-            ..Self::NO_SUSPECT
-        })
-    }
 
     pub fn report(&self, subject: &Subject) -> StepReport {
         StepReport {
@@ -66,11 +58,11 @@ pub fn has_suspect(sketch: &Study) -> bool {
 pub fn check_step(subject: Subject, base: &Scenario) -> Result<Checked> {
     let not_drilled = |status, reason| {
         Ok(Checked {
-            findings: Vec::new(),
             status,
             reason: Some(reason),
             inferred: false,
             names_own_line: true,
+            ..Checked::INFERRED
         })
     };
     let study = match Study::of(subject, base) {
@@ -101,5 +93,6 @@ pub fn check_step(subject: Subject, base: &Scenario) -> Result<Checked> {
         Coverage::Partial { reason, .. } => (StepStatus::Partial, Some(reason)),
         Coverage::Inconclusive(reason) => (StepStatus::Inconclusive, Some(reason)),
     };
-    Ok(Checked { findings, status, reason, inferred: false, names_own_line })
+    let scripts = study.scripts[1..].iter().map(|script| script.text.clone()).collect();
+    Ok(Checked { findings, status, reason, inferred: false, names_own_line, scripts })
 }

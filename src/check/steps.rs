@@ -1,5 +1,6 @@
 //! Checking all of a repository's steps, with as few runs as their text allows.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -7,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::sameness::likeness;
+use super::sameness::{Precedent, likeness};
 use super::step::{Checked, check_step, has_suspect};
 use crate::Result;
 use crate::sweep::{Study, Subject};
@@ -49,24 +50,61 @@ pub fn check_steps(
     });
 
     let done = AtomicUsize::new(0);
-    let finish = |index: usize, checked| {
-        progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
-        (index, checked)
-    };
-    // Even of the steps without a suspect one is run, so that nothing passes on a machine that cannot drill.
-    let check_group = |(kind, members): (Kind, Vec<usize>)| {
-        let first = check_step(subjects[members[0]], base);
-        let settled = match kind {
-            Kind::NoSuspect => Some(Checked::NO_SUSPECT),
-            _ => first.as_ref().ok().and_then(|it| it.for_alike(&subjects[members[0]])),
-        };
-        let check = |&index: &usize| {
-            finish(index, settled.clone().map_or_else(|| check_step(subjects[index], base), Ok))
-        };
-        let rest: Vec<_> = members[1..].par_iter().map(check).collect();
-        rest.into_iter().chain([finish(members[0], first)])
+    let count = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len());
+    let checker = Checker { subjects, base, count: &count };
+    let check_group = |(kind, members): (Kind, Vec<usize>)| match kind {
+        Kind::NoSuspect => checker.without_suspects(&members),
+        Kind::Like(_) | Kind::Unique(_) => checker.alike(&members),
     };
     let mut checked: Vec<_> = groups.into_iter().par_bridge().flat_map_iter(check_group).collect();
     checked.sort_by_key(|(index, _)| *index);
     checked.into_iter().map(|(_, checked)| checked).collect()
+}
+
+/// A step's index and its result.
+type Outcome = (usize, Result<Checked>);
+
+struct Checker<'a> {
+    subjects: &'a [Subject<'a>],
+    base: &'a Scenario,
+    /// Hears of each step that is done.
+    count: &'a (dyn Fn() + Sync),
+}
+
+impl Checker<'_> {
+    fn finish(&self, index: usize, checked: Result<Checked>) -> Outcome {
+        (self.count)();
+        (index, checked.map(|it| Checked { scripts: Vec::new(), ..it }))
+    }
+
+    fn alone(&self, index: usize) -> Outcome {
+        self.finish(index, check_step(self.subjects[index], self.base))
+    }
+
+    /// One is run all the same, so that nothing passes on a machine that cannot drill.
+    fn without_suspects(&self, members: &[usize]) -> Vec<Outcome> {
+        let rest = members[1..].iter().map(|&index| self.finish(index, Ok(Checked::INFERRED)));
+        std::iter::once(self.alone(members[0])).chain(rest).collect()
+    }
+
+    /// Drills the first, and of the others those that it cannot stand for.
+    fn alike(&self, members: &[usize]) -> Vec<Outcome> {
+        let leader = &self.subjects[members[0]];
+        let first = check_step(*leader, self.base);
+        let precedent = first.as_ref().ok().and_then(|it| Precedent::of(leader, it, self.base));
+        let variables = |subject| precedent.as_ref()?.variables(subject);
+        let own = LazyCell::new(|| variables(leader));
+        let (mut outcomes, mut others) = (Vec::new(), HashMap::<_, Vec<usize>>::new());
+        for &index in &members[1..] {
+            match (variables(&self.subjects[index]), &precedent) {
+                (given @ Some(_), Some(precedent)) if given == *own => {
+                    outcomes.push(self.finish(index, Ok(precedent.result())))
+                }
+                (given, _) => others.entry(given.ok_or(index)).or_default().push(index),
+            }
+        }
+        outcomes.par_extend(others.into_par_iter().flat_map_iter(|(_, group)| self.alike(&group)));
+        outcomes.push(self.finish(members[0], first));
+        outcomes
+    }
 }

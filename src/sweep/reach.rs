@@ -13,7 +13,7 @@ use super::tweaks::{Spot, Tweaks};
 use super::{Run, Script, Site, Study, Subject};
 use crate::fakes::{self, Treatment};
 use crate::shell::{Command, Frame};
-use crate::trace::{Fault, Scenario};
+use crate::trace::{Fault, Limit, Scenario};
 use crate::{Error, Result};
 
 /// How many times a run that stopped short is mended and tried again.
@@ -231,7 +231,13 @@ impl<'a> Study<'a> {
         if let (Some(limit), true) =
             (&self.unharmed().step().limit, runs.iter().all(|run| run.step().limit.is_some()))
         {
-            return Coverage::Inconclusive(limit.to_string());
+            return Coverage::Inconclusive(match limit {
+                Limit::Calls(made) if *made < self.base.limits.calls => format!(
+                    "still going after {made} calls and sleeps; --max-calls {} would allow five times as many",
+                    made.saturating_mul(5 * SHARE_WHILE_EXPLORING)
+                ),
+                _ => limit.to_string(),
+            });
         }
         if let Some(tool) = runs.iter().flat_map(|run| &run.step().footprint.absent_tools).next() {
             return Coverage::Inconclusive(format!("`{tool}` is not installed on this machine"));

@@ -107,3 +107,10 @@ pub enum Queue {
     /// It gives `single` or `max`.
     Expression(Box<Text>),
 }
+
+/// `ubuntu-latest` or `ubuntu-24.04`, and not a team's own `ubuntu-large`.
+pub fn is_hosted_label(label: &str) -> bool {
+    label.strip_prefix("ubuntu-").is_some_and(|version| {
+        version == "latest" || version.trim_end_matches("-arm").parse::<f32>().is_ok()
+    })
+}

@@ -25,7 +25,10 @@ pub use action::{Action, Runs};
 #[cfg(any(test, feature = "cli"))]
 pub use document::parse;
 pub use document::{Document, Source, Warning, Workflow, load};
-pub use job::{Call, Concurrency, Defaults, Job, JobKind, Permissions, Queue, Secrets, StepsJob};
+pub use job::{
+    Call, Concurrency, Defaults, Job, JobKind, Permissions, Queue, Secrets, StepsJob,
+    is_hosted_label,
+};
 pub use node::{Node, NodeKind};
 pub use paths::{Actions, Chosen, choose};
 pub use repository::Repository;

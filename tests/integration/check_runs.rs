@@ -131,6 +131,45 @@ fn a_copy_of_a_step_is_drilled_only_if_it_could_add_something() {
     assert_eq!(in_two_actions("./ci.sh; ((n++)); echo $n", "make").1.len(), 2);
 }
 
+#[test]
+fn steps_that_only_look_alike_are_each_drilled() {
+    let faulty = format!("#!/bin/bash -e\n{ENDS_GREEN}\n");
+    for step in ["./run.sh\n      working-directory: ${{ github.action_path }}", "bash ci.sh"] {
+        let action =
+            format!("runs:\n  using: composite\n  steps:\n    - run: {step}\n      shell: bash\n");
+        let repo = Repo::with_script("make")
+            .file("ci.sh", "\"$GITHUB_ACTION_PATH/run.sh\"\n")
+            .file(".github/actions/a/action.yml", &action)
+            .file(".github/actions/b/action.yml", &action)
+            .executable(".github/actions/a/run.sh", "#!/bin/bash -e\nmake\n")
+            .executable(".github/actions/b/run.sh", &faulty);
+        assert_eq!(
+            column(&repo.json(&["check"]), "findings", "file"),
+            [".github/actions/b/run.sh"],
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn an_ignore_on_one_step_does_not_silence_its_copy() {
+    let (plain, last) = ("      - run: ./ci.sh\n", "      - run: make\n");
+    let ignored = format!("      # stepdrill: ignore[retry-ends-green] a preview\n{plain}");
+    for steps in [[&ignored, plain, last], [plain, &ignored, last]] {
+        let repo =
+            job(&steps.concat()).executable("ci.sh", &format!("#!/bin/bash -e\n{ENDS_GREEN}\n"));
+        assert_eq!(column(&repo.json(&["check"]), "findings", "rule"), ["retry-ends-green"]);
+    }
+}
+
+#[test]
+fn the_limit_that_a_long_step_is_offered_lets_it_end() {
+    let repo = Repo::with_script("for n in {1..150}; do make part$n; done");
+    let step = |args: &[&str]| repo.json(&[&["check"], args].concat())["steps"][0].clone();
+    assert!(step(&[])["reason"].as_str().unwrap().contains("--max-calls 10000 "));
+    assert_eq!(step(&["--max-calls", "10000"])["status"], "drilled");
+}
+
 const TASKS: &str = r#"#!/bin/bash -e
 source "$(dirname "$0")/../ci/lib.sh"
 build() { say building; make; }

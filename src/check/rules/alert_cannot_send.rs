@@ -1,13 +1,12 @@
 //! An alert whose own script fails on the day that it is first needed.
 
-use super::missing_tool_passes_guard::is_hosted_label;
 use crate::check::finding::Level;
 use crate::check::graph::{Alert, Ending, Graph, Source, Spot, has_word};
 use crate::check::rule::{Draft, Examine, Rule, examples};
 use crate::expr::Expr;
 use crate::sweep::Run;
 use crate::trace::{Call, Scenario};
-use crate::workflow::Text;
+use crate::workflow::{Text, is_hosted_label};
 
 pub const RULE: Rule = Rule {
     name: "alert-cannot-send",

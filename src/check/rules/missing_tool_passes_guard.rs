@@ -6,7 +6,7 @@ use crate::fakes::Effect;
 use crate::shell::TestKind;
 use crate::sweep::{Retry, Study, Subject};
 use crate::trace::{Fault, Match};
-use crate::workflow::{Job, Step, StepKind};
+use crate::workflow::{Job, Step, StepKind, is_hosted_label};
 
 pub const RULE: Rule = Rule {
     name: "missing-tool-passes-guard",
@@ -64,13 +64,6 @@ fn is_on_hosted_image(subject: &Subject) -> bool {
         .trim()
         .trim_matches(['"', '\'']);
     is_hosted_label(label)
-}
-
-/// `ubuntu-latest` or `ubuntu-24.04`, and not a team's own `ubuntu-large`.
-pub fn is_hosted_label(label: &str) -> bool {
-    label.strip_prefix("ubuntu-").is_some_and(|version| {
-        version == "latest" || version.trim_end_matches("-arm").parse::<f32>().is_ok()
-    })
 }
 
 fn may_install(step: &Step) -> bool {

@@ -115,7 +115,8 @@ impl Job<'_> {
                 return Ok(Answer::Later);
             }
             Stage::PrintingToStdout if outcome()? < 0 => {
-                let reason = Errno::from_raw(-outcome()? as i32).desc();
+                let error = std::io::Error::from_raw_os_error(-outcome()? as i32).to_string();
+                let reason = error.split(" (os error").next().unwrap_or_default();
                 let message = format!("{}: write error: {reason}\n", base_name(&image.argv[0]));
                 performance.actions =
                     [Action::Stderr(message.into_bytes()), Action::Exit(1)].into();
