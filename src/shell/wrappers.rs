@@ -64,15 +64,26 @@ fn wrapped_at(words: &[Word], wrapper: usize) -> Option<usize> {
     loop {
         let word = words.get(at)?;
         let text = word.prefix();
+        // The `{fd}` of `exec {fd}> file`.
+        let is_descriptor_name = name == "exec" && text.starts_with('{');
         if name == "command" && text.starts_with('-') && text.contains(['v', 'V']) {
             return None;
-        } else if word.is_any(valued) {
+        } else if word.literal.as_deref().is_some_and(|it| takes_next_word(it, valued)) {
             at += 1;
-        } else if !text.starts_with('-') && !text.contains('=') {
+        } else if !text.starts_with('-') && !text.contains('=') && !is_descriptor_name {
             let Some(left) = operands.checked_sub(1) else { return Some(at) };
             operands = left;
         }
         at += 1;
+    }
+}
+
+/// In `-iu`, the last letter takes a value unless one before it has taken the rest of the word.
+fn takes_next_word(word: &str, valued: &[&str]) -> bool {
+    let is_valued = |letter| valued.iter().any(|it| it.len() == 2 && it.ends_with(letter));
+    match word.strip_prefix('-').filter(|it| !it.starts_with('-')) {
+        Some(letters) => letters.find(is_valued).is_some_and(|at| at + 1 == letters.len()),
+        None => valued.contains(&word),
     }
 }
 

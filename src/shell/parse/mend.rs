@@ -59,6 +59,12 @@ fn mend_node(node: Node, bytes: &mut [u8]) {
                 bytes[end] = b';';
             }
         }
+        // In `a=$b/$c/d` the assignment is taken to end at the second `$`.
+        "variable_assignment"
+            if bytes[..end].ends_with(b"$") && bytes[end].is_ascii_alphabetic() =>
+        {
+            bytes[end - 1] = b'_'
+        }
         "heredoc_body" => show_indented_expansions(bytes, start..end),
         "command" | "file_redirect" | "redirected_statement" | "declaration_command" => {
             mend_line_breaks(node, bytes)

@@ -185,6 +185,9 @@ fn forms_that_the_grammar_gets_wrong_are_mended() {
         ("a x$ | b \"y$\"", "a b"),
         ("a \\\n\nb", "a b"),
         ("a\n\\b c", "a b"),
+        ("V=$(a)/$W/..\nV=$X/$W/y b", "a b"),
+        ("sudo -iu a b; sudo -uaD c; xargs -rI X d X", "b c d"),
+        ("exec {fd}> file", "exec"),
         ("V='x'\\\n'y z'\\\n\"w\"\nexport W=x\\\ny\nki\\\nll 1", "export kill"),
         ("if a; then (b) fi; while c; do { d; } done", "a b c d"),
     ] {
