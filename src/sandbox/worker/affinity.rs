@@ -9,7 +9,7 @@ use nix::unistd::{Pid, getpid};
 use super::tree;
 
 /// A job that runs for longer gets every core back, in case another has settled on the same one.
-const SHORT_JOB: Duration = Duration::from_millis(100);
+const SHORT_JOB: Duration = Duration::from_millis(500);
 
 /// A new child may otherwise wait on its parent's core while another is idle.
 pub fn move_to_another_core(child: Pid) {
