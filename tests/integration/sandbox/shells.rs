@@ -6,7 +6,7 @@ use crate::common::{Repo, log};
 const LOOK_AROUND: &str = r#"tr '\0' ' ' < /proc/$$/cmdline; echo
 tr '\0' '\n' < /proc/$$/environ | grep -v ^PADDING=
 echo "$0 $- $BASH $SHLVL $PWD $(umask) $RANDOM $SECONDS $(ulimit -s)"
-echo /proc/$$/fd/* | sed "s,/proc/$$,,g"
+open=(/proc/$$/fd/*); echo "${open[@]##*/}"
 grep -E '^(Name|SigIgn|NoNewPrivs|Seccomp|CapEff):' /proc/$$/status
 read -r _ _ _ _ group session _ < /proc/$$/stat; echo $((group == $$)) $((session == $$))
 word=é; echo ${#word}"#;
